@@ -1,0 +1,201 @@
+package problem
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stowage-solver/stowage/internal/intern"
+)
+
+// Forms collects what rules state about themselves when a problem is compiled. Search, bounds and
+// planning all work from these few forms, and know no rule by its type.
+//
+// It keeps the slices that it is given, which must not change afterwards.
+type Forms struct {
+	problem *Problem
+	// rule is the index of the rule being bound.
+	rule int
+
+	restrictions []restriction
+	gatherings   []gathering
+	limits       []ruleLimit
+	tracked      []tracked
+
+	hostSets   []HostSet
+	hostSetIDs intern.Table
+	selected   map[string]HostSet
+	domains    map[domainsKey]*Domains
+}
+
+type restriction struct {
+	rule  int
+	vms   []VMID
+	hosts int32
+}
+
+type gathering struct {
+	rule int
+	vms  []VMID
+	per  *Domains
+}
+
+type ruleLimit struct {
+	Limit
+	rule int
+}
+
+type tracked struct {
+	rule int
+	// vms is nil for a tracker that follows every VM.
+	vms   []VMID
+	start func() Tracker
+}
+
+// Limit says that a domain with any VM of If holds at most Max VMs of Of.
+type Limit struct {
+	If, Of []VMID
+	Max    int
+	Per    *Domains
+}
+
+// Domains divides the hosts into zones, racks or the like. Get one from [Forms.Domains].
+type Domains struct {
+	of    []int32
+	count int
+	// single says that every domain is one host.
+	single bool
+	// offset is the number of domains in the divisions made before this one.
+	offset int32
+}
+
+// Of returns the domain of a host, counted from 0.
+func (d *Domains) Of(h HostID) int { return int(d.of[h]) }
+
+// Len returns the number of domains.
+func (d *Domains) Len() int { return d.count }
+
+// Unlabelled says where the hosts that lack a label belong.
+type Unlabelled uint8
+
+// The choices for hosts that lack a label.
+const (
+	UnlabelledShare Unlabelled = iota // all in one domain
+	UnlabelledAlone                   // each in its own
+)
+
+type domainsKey struct {
+	label      string
+	unlabelled Unlabelled
+}
+
+func bindRules(p *Problem) *Forms {
+	f := &Forms{problem: p, selected: map[string]HostSet{}, domains: map[domainsKey]*Domains{}}
+	for i, rule := range p.Rules {
+		f.rule = i
+		if binder, ok := rule.(RuleBinder); ok {
+			binder.Bind(f)
+		} else {
+			f.Track(nil, func() Tracker { return newRuleOracle(p, rule) })
+		}
+	}
+	return f
+}
+
+// Problem returns the problem being compiled.
+func (f *Forms) Problem() *Problem { return f.problem }
+
+// Restrict states that the VMs may run only on the given hosts.
+func (f *Forms) Restrict(vms []VMID, allowed HostSet) {
+	id, isNew := f.hostSetIDs.ID(allowed.appendKey(nil))
+	if isNew {
+		f.hostSets = append(f.hostSets, allowed)
+	}
+	f.restrictions = append(f.restrictions, restriction{rule: f.rule, vms: vms, hosts: id})
+}
+
+// Gather states that those of the VMs that are placed share one domain.
+func (f *Forms) Gather(vms []VMID, per *Domains) {
+	if len(vms) > 1 {
+		f.gatherings = append(f.gatherings, gathering{rule: f.rule, vms: vms, per: per})
+	}
+}
+
+// Limit states a limit on the VMs that share a domain.
+func (f *Forms) Limit(limit Limit) {
+	if len(limit.If) > 0 && len(limit.Of) > limit.Max {
+		f.limits = append(f.limits, ruleLimit{Limit: limit, rule: f.rule})
+	}
+}
+
+// Track states a rule that the other forms cannot. Solvers make no move of the given VMs (nil
+// means all) that raises the tracker's value. Each [State] calls start once, for its own tracker.
+func (f *Forms) Track(vms []VMID, start func() Tracker) {
+	f.tracked = append(f.tracked, tracked{rule: f.rule, vms: vms, start: start})
+}
+
+// Select returns the hosts that a selector picks. The caller must not change the set.
+func (f *Forms) Select(s Selector) HostSet {
+	key := fmt.Sprintf("%q", s.Labels)
+	set, known := f.selected[key]
+	if !known {
+		set = NewHostSet(len(f.problem.Hosts))
+		for h := range f.problem.Hosts {
+			if hasLabels(&f.problem.Hosts[h], s.Labels) {
+				set.Add(HostID(h))
+			}
+		}
+		f.selected[key] = set
+	}
+	if len(s.Hosts) > 0 {
+		set = set.clone()
+		for _, h := range s.Hosts {
+			set.Add(h)
+		}
+	}
+	return set
+}
+
+// Domains divides the hosts by their value of a label. The empty label makes each host a domain.
+func (f *Forms) Domains(label string, unlabelled Unlabelled) *Domains {
+	if label == "" {
+		unlabelled = UnlabelledAlone
+	}
+	key := domainsKey{label, unlabelled}
+	if known := f.domains[key]; known != nil {
+		return known
+	}
+	hosts := f.problem.Hosts
+	d := &Domains{of: make([]int32, len(hosts)), offset: int32(f.domainCount())}
+	byValue := map[string]int32{}
+	for h := range hosts {
+		value := hosts[h].Labels[label]
+		id, known := byValue[value]
+		if !known || label == "" || value == "" && unlabelled == UnlabelledAlone {
+			id = int32(d.count)
+			byValue[value] = id
+			d.count++
+		}
+		d.of[h] = id
+	}
+	d.single = d.count == len(hosts)
+	f.domains[key] = d
+	return d
+}
+
+func (f *Forms) domainCount() int {
+	count := 0
+	for _, d := range f.domains {
+		count += d.count
+	}
+	return count
+}
+
+// divisions returns every division of the hosts that a rule asked for, in a fixed order.
+func (f *Forms) divisions() []*Domains {
+	all := make([]*Domains, 0, len(f.domains))
+	for _, d := range f.domains {
+		all = append(all, d)
+	}
+	slices.SortFunc(all, func(a, b *Domains) int { return int(a.offset - b.offset) })
+	return all
+}

@@ -1,0 +1,91 @@
+package problem
+
+import (
+	"math"
+	"slices"
+	"strings"
+)
+
+// Goal is a quantity to minimise.
+//
+// These two methods are enough for the search to optimise it, but it must then judge the whole
+// placement for each move that it tries. Implement [GoalBinder] to make the goal fast.
+type Goal interface {
+	// Name is how results refer to the goal.
+	Name() string
+	// Value judges a whole placement from scratch, and changes nothing. VMs may be unplaced.
+	// It may be called from several goroutines at once.
+	Value(p *Problem, pl Placement) float64
+}
+
+// GoalBinder is a [Goal] that can state itself in a form that solvers work with directly.
+type GoalBinder interface {
+	Goal
+	Bind(p *Problem) GoalForm
+}
+
+// GoalForm states a goal as a whole-number score: the sum of the parts that are set, or else Peak.
+// No part may be negative, unless Signed is set.
+type GoalForm struct {
+	// Unit is what one point of score is worth in the goal's value.
+	Unit float64
+	// On is, for each host, the score of leaving it on.
+	On []int64
+	// Usage is, for each host that is on, the score of using all of the resource UsageOf.
+	// It is charged in proportion.
+	Usage   []int64
+	UsageOf int
+	// Load scores a host that is on by what it has free of each resource. It must not keep free.
+	Load func(h HostID, free []int64) int64
+	// Move is the score of each running VM that ends on another host.
+	Move int64
+	// Track starts a tracker, whose value is a part of the score.
+	Track func() Tracker
+	// Peak makes the score the highest share of any resource in use on any host, out of [FullShare].
+	Peak bool
+	// Floor is a score that no placement of all the VMs goes below.
+	Floor int64
+	// Signed says that the score may be negative, so that nothing bounds it.
+	Signed bool
+}
+
+// The built-in goals.
+var (
+	// Hosts is the number of hosts left on.
+	Hosts Goal = hostsGoal{}
+	// Cost is the summed cost of the hosts left on.
+	Cost Goal = costGoal{}
+	// Energy is the summed watts of the hosts left on.
+	Energy Goal = energyGoal{}
+	// Balance is the highest use of any resource on any host, as a share. Ties that remain after
+	// all goals go to the more even fleet.
+	Balance Goal = balanceGoal{}
+	// Traffic is the rate between different hosts, times their [Problem.Distance].
+	Traffic Goal = trafficGoal{}
+	// Moves is the number of running VMs that end on another host.
+	Moves Goal = movesGoal{}
+)
+
+// BuiltinGoals returns the goals that problem files and commands can name.
+func BuiltinGoals() []Goal { return []Goal{Hosts, Cost, Energy, Balance, Traffic, Moves} }
+
+// GoalNamed returns the built-in goal with that name, in any letter case.
+func GoalNamed(name string) (Goal, bool) {
+	goals := BuiltinGoals()
+	i := slices.IndexFunc(goals, func(goal Goal) bool { return strings.EqualFold(goal.Name(), name) })
+	if i < 0 {
+		return nil, false
+	}
+	return goals[i], true
+}
+
+// unitFor returns the power of ten in which a score that can reach total keeps the most digits
+// while sums of it stay exact as floats.
+func unitFor(total float64) float64 {
+	if total <= 0 {
+		return 1
+	}
+	return math.Pow10(max(-300, int(math.Ceil(math.Log10(total)))-14))
+}
+
+func inUnits(value, unit float64) int64 { return int64(math.Round(value / unit)) }

@@ -1,0 +1,3 @@
+package problem
+
+type Model struct{ Problem *Problem }

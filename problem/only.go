@@ -1,0 +1,94 @@
+package problem
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+)
+
+// Selector picks the hosts that are listed in Hosts, and those that have all of Labels.
+// The zero Selector picks none.
+type Selector struct {
+	Hosts  []HostID
+	Labels map[string]string
+}
+
+// Matches reports whether the selector picks the host.
+func (s Selector) Matches(p *Problem, host HostID) bool {
+	return slices.Contains(s.Hosts, host) || hasLabels(&p.Hosts[host], s.Labels)
+}
+
+func hasLabels(host *Host, labels map[string]string) bool {
+	for key, wanted := range labels {
+		if value, has := host.Labels[key]; !has || value != wanted {
+			return false
+		}
+	}
+	return len(labels) > 0
+}
+
+func (s Selector) validate(p *Problem) error {
+	for _, host := range s.Hosts {
+		if host < 0 || int(host) >= len(p.Hosts) {
+			return fmt.Errorf("host %d does not exist", host)
+		}
+	}
+	return nil
+}
+
+// strays returns a violation for each VM whose host the selector does not judge as wanted.
+func (s Selector) strays(p *Problem, pl Placement, vms []VMID, wanted bool) []Violation {
+	var found []Violation
+	for _, vm := range vms {
+		host := pl.Host[vm]
+		if host == NoHost || s.Matches(p, host) == wanted {
+			continue
+		}
+		vmName, hostName := p.VMs[vm].Name, p.Hosts[host].Name
+		found = append(found, Violation{
+			Where: vmName + " on " + hostName, VMs: []VMID{vm}, Amount: 1,
+			Message: fmt.Sprintf("%s is on %s, where it may not run", vmName, hostName),
+		})
+	}
+	return found
+}
+
+// Only keeps VMs on the selected hosts.
+type Only struct {
+	// Label, if any, is how messages refer to this rule.
+	Label string
+	VMs   []VMID
+	On    Selector
+}
+
+// Name implements [Rule].
+func (o Only) Name() string { return labelled("only", o.Label) }
+
+// Validate implements [Validator].
+func (o Only) Validate(p *Problem) error { return cmp.Or(p.validateVMList(o.VMs), o.On.validate(p)) }
+
+// Check implements [Rule].
+func (o Only) Check(p *Problem, pl Placement) []Violation { return o.On.strays(p, pl, o.VMs, true) }
+
+// Bind implements [RuleBinder].
+func (o Only) Bind(f *Forms) { f.Restrict(o.VMs, f.Select(o.On)) }
+
+// Never keeps VMs off the selected hosts.
+type Never struct {
+	// Label, if any, is how messages refer to this rule.
+	Label string
+	VMs   []VMID
+	On    Selector
+}
+
+// Name implements [Rule].
+func (n Never) Name() string { return labelled("never", n.Label) }
+
+// Validate implements [Validator].
+func (n Never) Validate(p *Problem) error { return cmp.Or(p.validateVMList(n.VMs), n.On.validate(p)) }
+
+// Check implements [Rule].
+func (n Never) Check(p *Problem, pl Placement) []Violation { return n.On.strays(p, pl, n.VMs, false) }
+
+// Bind implements [RuleBinder].
+func (n Never) Bind(f *Forms) { f.Restrict(n.VMs, f.Select(n.On).Complement()) }

@@ -1,0 +1,80 @@
+package problem
+
+import (
+	"maps"
+	"slices"
+)
+
+// Placement says where each VM runs and which hosts are on.
+type Placement struct {
+	// Host gives each VM's host, or NoHost.
+	Host []HostID
+	// On says for each host whether it is left on. A host with a VM must be.
+	On []bool
+	// Size gives a demand for each VM that is resized. It is nil in most placements.
+	Size map[VMID][]int64
+}
+
+// Place returns the placement that puts each VM on the given host, and leaves on only the hosts
+// that hold a VM or must be kept on. It keeps the slice.
+func (p *Problem) Place(hosts []HostID) Placement {
+	on := make([]bool, len(p.Hosts))
+	for h := range p.Hosts {
+		on[h] = p.Hosts[h].KeepOn
+	}
+	for _, h := range hosts {
+		if h != NoHost {
+			on[h] = true
+		}
+	}
+	return Placement{Host: hosts, On: on}
+}
+
+// Start returns the current placement.
+func (p *Problem) Start() Placement {
+	if p.Current == nil {
+		return p.Place(slices.Repeat([]HostID{NoHost}, len(p.VMs)))
+	}
+	return p.Place(slices.Clone(p.Current))
+}
+
+// Clone returns a copy that can be changed without changing pl.
+func (pl Placement) Clone() Placement {
+	return Placement{Host: slices.Clone(pl.Host), On: slices.Clone(pl.On), Size: maps.Clone(pl.Size)}
+}
+
+// Demand returns what a VM takes from its host under the placement.
+func (p *Problem) Demand(pl Placement, vm VMID) []int64 {
+	if size, resized := pl.Size[vm]; resized {
+		return size
+	}
+	return p.VMs[vm].Demand
+}
+
+// Loads returns each host's use of each resource, with the overhead of the hosts that are on.
+func (p *Problem) Loads(pl Placement) [][]int64 {
+	width := len(p.Resources)
+	flat := make([]int64, len(p.Hosts)*width)
+	loads := make([][]int64, len(p.Hosts))
+	for h := range loads {
+		loads[h] = flat[h*width : (h+1)*width : (h+1)*width]
+		if pl.On[h] {
+			copy(loads[h], p.Hosts[h].Overhead)
+		}
+	}
+	for vm, h := range pl.Host {
+		if h == NoHost {
+			continue
+		}
+		for r, quantity := range p.Demand(pl, VMID(vm)) {
+			loads[h][r] += quantity
+		}
+	}
+	return loads
+}
+
+// Moved reports whether a running VM ends on another host.
+func (p *Problem) Moved(pl Placement, vm VMID) bool {
+	home, host := p.Home(vm), pl.Host[vm]
+	return home != NoHost && host != NoHost && host != home
+}

@@ -1,0 +1,153 @@
+package problem
+
+// HostID is an index into [Problem.Hosts].
+type HostID int32
+
+// VMID is an index into [Problem.VMs].
+type VMID int32
+
+// NoHost is the host of a VM that runs nowhere.
+const NoHost HostID = -1
+
+// Problem is a fleet, its VMs, the rules that bind them and the goals to reach.
+//
+// Nothing in Stowage changes a Problem, so equal hosts, VMs and rules may share their slices and
+// maps, and many solvers may read one at once.
+type Problem struct {
+	Resources []Resource
+	Hosts     []Host
+	VMs       []VM
+	// Current gives the host on which each VM runs now, or NoHost for a new VM.
+	// Nil means that all are new.
+	Current []HostID
+	Rules   []Rule
+	Traffic []Flow
+	// Topology names the host labels that form the network tree, nearest first, such as rack then
+	// zone. See [Problem.Distance].
+	Topology []string
+	// Goals are minimised in order of priority. Nil means [Hosts], then [Moves].
+	Goals []Goal
+	// MaxMoves limits how many running VMs may move. Nil means no limit.
+	MaxMoves  *int
+	Migration Migration
+}
+
+// Host is a machine that VMs can run on.
+type Host struct {
+	Name string
+	// Capacity has a quantity for each of the problem's resources.
+	Capacity []int64
+	// Overhead is the part of Capacity that the host uses itself while it is on. Nil means none.
+	Overhead []int64
+	Labels   map[string]string
+	// Cost is the price of having the host on, in any currency and period.
+	Cost  float64
+	Power Power
+	State HostState
+	// KeepOn leaves the host on even when it is empty.
+	KeepOn bool
+}
+
+// Room returns how much of resource r the host offers to VMs.
+func (h *Host) Room(r int) int64 {
+	if h.Overhead == nil {
+		return h.Capacity[r]
+	}
+	return h.Capacity[r] - h.Overhead[r]
+}
+
+// Power is a host's draw in watts, which rises in a straight line with the share of its CPU in use.
+type Power struct {
+	Idle, Peak float64
+}
+
+// HostState says whether a host takes and keeps VMs.
+type HostState uint8
+
+// The states of a host.
+const (
+	Active   HostState = iota // takes and keeps VMs
+	Cordoned                  // keeps its VMs, and takes no other
+	Drain                     // must end empty
+)
+
+func (s HostState) String() string {
+	switch s {
+	case Active:
+		return "active"
+	case Cordoned:
+		return "cordoned"
+	case Drain:
+		return "drain"
+	}
+	return "unknown"
+}
+
+// VM is a virtual machine, container or pod.
+type VM struct {
+	Name string
+	// Demand has a quantity for each of the problem's resources.
+	Demand []int64
+	// Pinned keeps a running VM on its current host.
+	Pinned bool
+	// Optional lets a placement leave the VM out, even if it runs now.
+	Optional bool
+	// MoveSeconds is how long a migration takes. Zero means that it is estimated.
+	MoveSeconds float64
+}
+
+// Flow is network traffic between two VMs, in any unit that all flows share.
+type Flow struct {
+	A, B VMID
+	Rate float64
+}
+
+// Migration describes how VMs move between hosts. A zero field takes its default.
+type Migration struct {
+	// Bandwidth is what one migration gets, in bits a second.
+	Bandwidth float64
+	// PerHost is how many migrations, in and out together, a host runs at once.
+	PerHost int
+}
+
+// Home returns the host on which a VM runs now, or NoHost if it is new.
+func (p *Problem) Home(vm VMID) HostID {
+	if p.Current == nil {
+		return NoHost
+	}
+	return p.Current[vm]
+}
+
+// Running reports whether some VM has a current host.
+func (p *Problem) Running() bool {
+	for _, host := range p.Current {
+		if host != NoHost {
+			return true
+		}
+	}
+	return false
+}
+
+// ActiveGoals returns the problem's goals, or the default ones if it names none.
+func (p *Problem) ActiveGoals() []Goal {
+	if len(p.Goals) == 0 {
+		return []Goal{Hosts, Moves}
+	}
+	return p.Goals
+}
+
+// Distance is 0 from a host to itself. Otherwise it is 1, plus 1 for each level of the topology up
+// to the highest at which the two hosts' labels differ: with rack then zone, it is 1 within a
+// rack, 2 within a zone, and 3 between zones.
+func (p *Problem) Distance(a, b HostID) int {
+	if a == b {
+		return 0
+	}
+	for level := len(p.Topology) - 1; level >= 0; level-- {
+		label := p.Topology[level]
+		if p.Hosts[a].Labels[label] != p.Hosts[b].Labels[label] {
+			return level + 2
+		}
+	}
+	return 1
+}
