@@ -2,7 +2,6 @@ package problem
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/stowage-solver/stowage/internal/intern"
 )
@@ -188,14 +187,4 @@ func (f *Forms) domainCount() int {
 		count += d.count
 	}
 	return count
-}
-
-// divisions returns every division of the hosts that a rule asked for, in a fixed order.
-func (f *Forms) divisions() []*Domains {
-	all := make([]*Domains, 0, len(f.domains))
-	for _, d := range f.domains {
-		all = append(all, d)
-	}
-	slices.SortFunc(all, func(a, b *Domains) int { return int(a.offset - b.offset) })
-	return all
 }

@@ -1,3 +1,319 @@
 package problem
 
-type Model struct{ Problem *Problem }
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stowage-solver/stowage/internal/intern"
+)
+
+// Unit is a set of VMs that must share a host and start on the same one, or are all new.
+// Solvers move units. Most units are one VM.
+type Unit int32
+
+// NoUnit stands for no unit.
+const NoUnit Unit = -1
+
+// Model is a problem compiled for solvers. It never changes, so any number of [State] values on
+// any goroutines can share it. The slices that its methods return must not be changed.
+type Model struct {
+	Problem *Problem
+	// Goals has the form of each of the problem's active goals.
+	Goals []GoalForm
+
+	forms *Forms
+	width int
+	// room is what each host offers to VMs, by host and then resource.
+	room []int64
+
+	units   []unit
+	unitOf  []Unit
+	members []VMID
+	// demand is by unit and then resource.
+	demand []int64
+	// targets are the distinct sets of hosts that units may move to.
+	targets []HostSet
+
+	groups      []group
+	memberships []membership
+	domainCount int
+	// trackersOf lists, for each VM, the tracked rules that follow it. It is nil if there are none.
+	trackersOf [][]int32
+}
+
+type unit struct {
+	home HostID
+	// targets indexes Model.targets.
+	targets int32
+	// The unit's ranges in Model.members and Model.memberships.
+	firstMember, members         int32
+	firstMembership, memberships int32
+	mayStay                      bool
+	tracked                      bool
+	optional                     bool
+}
+
+// The first sets in Model.targets.
+const (
+	anyActiveHost = iota
+	nowhere       // the targets of pinned units, and of no others
+)
+
+// Compile validates a problem and prepares it for solvers. The problem must not change afterwards.
+func Compile(p *Problem) (*Model, error) {
+	if err := p.Validate(); err != nil {
+		return nil, err
+	}
+	m := &Model{Problem: p, forms: bindRules(p), width: len(p.Resources)}
+	for _, goal := range p.ActiveGoals() {
+		m.Goals = append(m.Goals, bindGoal(p, goal))
+	}
+	m.room = make([]int64, 0, len(p.Hosts)*m.width)
+	for h := range p.Hosts {
+		for r := range m.width {
+			m.room = append(m.room, p.Hosts[h].Room(r))
+		}
+	}
+	m.formUnits()
+	m.formTargets()
+	m.formGroups()
+	m.formTrackers()
+	return m, nil
+}
+
+// formUnits merges the VMs that must share a host, if they start on the same one. The parts of a
+// set that starts split stay separate units, so that the start can be held in a State.
+func (m *Model) formUnits() {
+	p := m.Problem
+	leader := make([]VMID, len(p.VMs))
+	for vm := range leader {
+		leader[vm] = VMID(vm)
+	}
+	find := func(vm VMID) VMID {
+		for leader[vm] != vm {
+			leader[vm] = leader[leader[vm]]
+			vm = leader[vm]
+		}
+		return vm
+	}
+	for _, gathering := range m.forms.gatherings {
+		if !gathering.per.single {
+			continue
+		}
+		firstOn := map[HostID]VMID{}
+		for _, vm := range gathering.vms {
+			if p.VMs[vm].Optional && p.Home(vm) == NoHost {
+				continue
+			}
+			if first, known := firstOn[p.Home(vm)]; known {
+				a, b := find(first), find(vm)
+				leader[max(a, b)] = min(a, b)
+			} else {
+				firstOn[p.Home(vm)] = vm
+			}
+		}
+	}
+
+	m.unitOf = make([]Unit, len(p.VMs))
+	m.units = make([]unit, 0, len(p.VMs))
+	for i := range p.VMs {
+		vm := VMID(i)
+		if first := find(vm); first == vm {
+			m.unitOf[vm] = Unit(len(m.units))
+			m.units = append(m.units, unit{home: p.Home(vm), optional: p.VMs[vm].Optional && p.Home(vm) == NoHost})
+		} else {
+			m.unitOf[vm] = m.unitOf[first]
+		}
+		m.units[m.unitOf[vm]].members++
+	}
+	next := int32(0)
+	for u := range m.units {
+		m.units[u].firstMember = next
+		next += m.units[u].members
+		m.units[u].members = 0
+	}
+	m.members = make([]VMID, len(p.VMs))
+	m.demand = make([]int64, len(m.units)*m.width)
+	for vm, u := range m.unitOf {
+		m.members[m.units[u].firstMember+m.units[u].members] = VMID(vm)
+		m.units[u].members++
+		for r, quantity := range p.VMs[vm].Demand {
+			m.Demand(u)[r] += quantity
+		}
+	}
+}
+
+// formTargets works out where each unit may go. Units under the same restrictions share one set.
+func (m *Model) formTargets() {
+	p := m.Problem
+	active := NewHostSet(len(p.Hosts))
+	for h := range p.Hosts {
+		if p.Hosts[h].State == Active {
+			active.Add(HostID(h))
+		}
+	}
+	m.targets = []HostSet{anyActiveHost: active, nowhere: NewHostSet(len(p.Hosts))}
+	for u := range m.units {
+		unit := &m.units[u]
+		unit.mayStay = unit.home != NoHost && p.Hosts[unit.home].State != Drain
+	}
+	type narrowing struct{ from, by int32 }
+	narrowed := map[narrowing]int32{}
+	var distinct intern.Table
+	distinct.ID(active.appendKey(nil))
+	distinct.ID([]byte("pinned"))
+	for _, restriction := range m.forms.restrictions {
+		allowed := m.forms.hostSets[restriction.hosts]
+		for _, vm := range restriction.vms {
+			unit := &m.units[m.unitOf[vm]]
+			unit.mayStay = unit.mayStay && allowed.Has(unit.home)
+			step := narrowing{unit.targets, restriction.hosts}
+			id, known := narrowed[step]
+			if !known {
+				set := m.targets[unit.targets].clone()
+				set.intersect(allowed)
+				var isNew bool
+				if id, isNew = distinct.ID(set.appendKey(nil)); isNew {
+					m.targets = append(m.targets, set)
+				}
+				narrowed[step] = id
+			}
+			unit.targets = id
+		}
+	}
+	for vm := range p.VMs {
+		if p.VMs[vm].Pinned {
+			m.units[m.unitOf[vm]].targets = nowhere
+		}
+	}
+}
+
+func (m *Model) formTrackers() {
+	if len(m.forms.tracked) == 0 {
+		return
+	}
+	m.trackersOf = make([][]int32, len(m.unitOf))
+	for t, tracked := range m.forms.tracked {
+		vms := tracked.vms
+		if vms == nil {
+			vms = m.members
+		}
+		for _, vm := range vms {
+			m.trackersOf[vm] = append(m.trackersOf[vm], int32(t))
+			m.units[m.unitOf[vm]].tracked = true
+		}
+	}
+}
+
+// Units returns the number of units.
+func (m *Model) Units() int { return len(m.units) }
+
+// Hosts returns the number of hosts.
+func (m *Model) Hosts() int { return len(m.Problem.Hosts) }
+
+// Width returns the number of resources.
+func (m *Model) Width() int { return m.width }
+
+// UnitOf returns the unit that holds a VM.
+func (m *Model) UnitOf(vm VMID) Unit { return m.unitOf[vm] }
+
+// Members returns the VMs of a unit.
+func (m *Model) Members(u Unit) []VMID {
+	unit := &m.units[u]
+	return m.members[unit.firstMember:][:unit.members]
+}
+
+// Demand returns the summed demand of a unit's VMs.
+func (m *Model) Demand(u Unit) []int64 { return m.demand[int(u)*m.width:][:m.width] }
+
+// Room returns what a host offers to VMs: its capacity less its overhead.
+func (m *Model) Room(h HostID) []int64 { return m.room[int(h)*m.width:][:m.width] }
+
+// Home returns the host on which a unit runs now, or NoHost if it is new.
+func (m *Model) Home(u Unit) HostID { return m.units[u].home }
+
+// Optional reports whether the unit is new and need not be placed.
+func (m *Model) Optional(u Unit) bool { return m.units[u].optional }
+
+// Moves returns how many VMs count as moved while the unit is on the host. A running unit that is
+// on NoHost counts as moved.
+func (m *Model) Moves(u Unit, h HostID) int {
+	unit := &m.units[u]
+	if unit.home == h || unit.home == NoHost {
+		return 0
+	}
+	return int(unit.members)
+}
+
+// Allowed reports whether pins, host states and restrictions let the unit end on the host.
+// It ignores capacity, and the rules that depend on other VMs.
+func (m *Model) Allowed(u Unit, h HostID) bool {
+	unit := &m.units[u]
+	if h == unit.home {
+		return unit.mayStay
+	}
+	return m.targets[unit.targets].Has(h)
+}
+
+// Targets returns the hosts that the unit may move to, and a number, counted from 0, that units
+// share only if they share the set.
+func (m *Model) Targets(u Unit) (hosts HostSet, id int) {
+	id = int(m.units[u].targets)
+	return m.targets[id], id
+}
+
+// Pinned reports whether a VM of the unit is pinned.
+func (m *Model) Pinned(u Unit) bool { return m.units[u].targets == nowhere }
+
+// Social reports whether some rule ties the unit's place to that of other units.
+func (m *Model) Social(u Unit) bool { return m.units[u].memberships > 0 || m.units[u].tracked }
+
+// Tracked reports whether some rule has no form but a [Tracker]. Such a rule may tell any VMs and
+// hosts apart, and may break when a VM leaves.
+func (m *Model) Tracked() bool { return m.trackersOf != nil }
+
+// Limits returns the limits that the rules stated, each with the index of its rule.
+func (m *Model) Limits(yield func(rule int, limit Limit) bool) {
+	for _, limit := range m.forms.limits {
+		if !yield(limit.rule, limit.Limit) {
+			return
+		}
+	}
+}
+
+// Compare orders units so that those which capacity and the rules cannot tell apart, other than
+// by their homes, are equal.
+func (m *Model) Compare(u, v Unit) int {
+	a, b := &m.units[u], &m.units[v]
+	if order := slices.Compare(m.Demand(u), m.Demand(v)); order != 0 {
+		return order
+	}
+	if a.tracked != b.tracked {
+		if a.tracked {
+			return 1
+		}
+		return -1
+	}
+	if a.tracked {
+		return cmp.Compare(u, v)
+	}
+	return cmp.Or(
+		cmp.Compare(a.targets, b.targets),
+		cmp.Compare(a.members, b.members),
+		slices.CompareFunc(m.membershipsOf(u), m.membershipsOf(v), func(x, y membership) int {
+			return cmp.Or(cmp.Compare(x.group, y.group), cmp.Compare(x.count, y.count))
+		}),
+	)
+}
+
+// Fits reports whether a demand fits in what is free. A resource that is not asked for may be
+// overdrawn.
+func Fits(demand, free []int64) bool {
+	free = free[:len(demand)]
+	for r, quantity := range demand {
+		if quantity > free[r] && quantity > 0 {
+			return false
+		}
+	}
+	return true
+}

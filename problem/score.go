@@ -1,0 +1,147 @@
+package problem
+
+// goalState follows one goal.
+type goalState struct {
+	*GoalForm
+	// byHost says that the goal has a part that depends on a host's load or on its being on.
+	byHost  bool
+	tracker Tracker
+	// score is the sum of the hosts' parts and the tracker's.
+	score int64
+}
+
+func (s *State) startGoals() {
+	s.goals = make([]goalState, len(s.Goals))
+	for g := range s.goals {
+		form := &s.Goals[g]
+		goal := &s.goals[g]
+		*goal = goalState{GoalForm: form, byHost: form.On != nil || form.Usage != nil || form.Load != nil}
+		if form.Track != nil {
+			goal.tracker = form.Track()
+		}
+		if goal.byHost {
+			for h := range HostID(s.Hosts()) {
+				goal.score += s.hostScore(goal, h, s.Free(h), 0)
+			}
+		}
+	}
+}
+
+// Score returns the score of the goal with that index. For a Peak goal it reads every host.
+func (s *State) Score(g int) int64 {
+	goal := &s.goals[g]
+	if goal.Peak {
+		return s.peak()
+	}
+	return goal.score + goal.Move*int64(s.moved)
+}
+
+// On reports whether a host holds a unit or must be kept on.
+func (s *State) On(h HostID) bool { return len(s.residents[h]) > 0 || s.Problem.Hosts[h].KeepOn }
+
+func (s *State) peak() int64 {
+	var peak int64
+	for h := range HostID(s.Hosts()) {
+		if !s.On(h) {
+			continue
+		}
+		free := s.Free(h)
+		for r, capacity := range s.Problem.Hosts[h].Capacity {
+			peak = max(peak, Share(capacity-free[r], capacity))
+		}
+	}
+	return peak
+}
+
+func (s *State) hostScore(goal *goalState, h HostID, free []int64, residents int) int64 {
+	if residents == 0 && !s.Problem.Hosts[h].KeepOn {
+		return 0
+	}
+	var score int64
+	if goal.On != nil {
+		score = goal.On[h]
+	}
+	if goal.Usage != nil {
+		if capacity := s.Problem.Hosts[h].Capacity[goal.UsageOf]; capacity > 0 {
+			used := capacity - max(0, free[goal.UsageOf])
+			score += int64(float64(goal.Usage[h])*float64(used)/float64(capacity) + 0.5)
+		}
+	}
+	if goal.Load != nil {
+		score += goal.Load(h, free)
+	}
+	return score
+}
+
+// chargeHosts adds the two hosts' parts to the goals' scores, or takes them off.
+func (s *State) chargeHosts(a, b HostID, sign int64) {
+	for g := range s.goals {
+		goal := &s.goals[g]
+		if !goal.byHost {
+			continue
+		}
+		if a != NoHost {
+			goal.score += sign * s.hostScore(goal, a, s.Free(a), len(s.residents[a]))
+		}
+		if b != NoHost {
+			goal.score += sign * s.hostScore(goal, b, s.Free(b), len(s.residents[b]))
+		}
+	}
+}
+
+// Delta returns by how much a goal's score would change if u moved to another host and v, unless
+// it is NoUnit, moved from there to u's. It is 0 for a Peak goal.
+func (s *State) Delta(g int, u Unit, to HostID, v Unit) int64 {
+	goal, from := &s.goals[g], s.host[u]
+	var delta int64
+	if goal.Move != 0 {
+		moves := s.Moves(u, to) - s.Moves(u, from)
+		if v != NoUnit {
+			moves += s.Moves(v, from) - s.Moves(v, to)
+		}
+		delta = goal.Move * int64(moves)
+	}
+	if goal.byHost {
+		delta += s.exchangeDelta(goal, from, v, u) + s.exchangeDelta(goal, to, u, v)
+	}
+	if tracker := goal.tracker; tracker != nil {
+		s.rehearse(u, to, v, func(vm VMID, from, to HostID) { delta += tracker.Delta(vm, from, to) }, tracker.Apply)
+	}
+	return delta
+}
+
+// exchangeDelta prices one host's gain of a unit and loss of another. Either may be NoUnit.
+func (s *State) exchangeDelta(goal *goalState, h HostID, gained, lost Unit) int64 {
+	if h == NoHost {
+		return 0
+	}
+	free, residents := s.scratch, len(s.residents[h])
+	before := s.hostScore(goal, h, s.Free(h), residents)
+	copy(free, s.Free(h))
+	if gained != NoUnit {
+		residents++
+		for r, quantity := range s.Demand(gained) {
+			free[r] -= quantity
+		}
+	}
+	if lost != NoUnit {
+		residents--
+		for r, quantity := range s.Demand(lost) {
+			free[r] += quantity
+		}
+	}
+	return s.hostScore(goal, h, free, residents) - before
+}
+
+// Suggest returns a host on which the unit is likely to lower a goal's score, or NoHost.
+func (s *State) Suggest(g int, u Unit, random uint64) HostID {
+	goal := &s.goals[g]
+	if guide, ok := goal.tracker.(Guide); ok {
+		members := s.Members(u)
+		return guide.Suggest(members[uint32(random)%uint32(len(members))], random>>32)
+	}
+	if goal.Move != 0 {
+		return s.Home(u)
+	}
+	return NoHost
+}

@@ -1,0 +1,128 @@
+package solvers
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"time"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// MaxThreads limits [Options.Threads], as each thread holds its own copy of the placement.
+const MaxThreads = 1024
+
+// ErrInvalid is wrapped by each error of [Solve] that the problem or the options caused.
+var ErrInvalid = errors.New("invalid input")
+
+// Solve runs a solver on a problem and checks its answer.
+//
+// When the context ends or the time limit passes, it returns the best answer so far and no error.
+// A problem that cannot be solved in full is no error either: see [Result.Status].
+func Solve(ctx context.Context, s Solver, p *problem.Problem, o Options) (*Result, error) {
+	began := time.Now()
+	o, err := o.withDefaults(began)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	m, err := problem.Compile(p)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	ctx, cancel := withDeadline(ctx, began, o.TimeLimit)
+	defer cancel()
+	answer, err := s.Place(ctx, m, o)
+	if err != nil {
+		return nil, fmt.Errorf("solver %s: %w", s.Name(), err)
+	}
+	stop := stopOf(ctx)
+	result, err := judge(m, answer)
+	if err != nil {
+		return nil, fmt.Errorf("solver %s gave a wrong answer, which is withheld: %w", s.Name(), err)
+	}
+	result.Solver, result.Stop, result.Elapsed = s.Name(), stop, time.Since(began)
+	return result, nil
+}
+
+func (o Options) withDefaults(began time.Time) (Options, error) {
+	if o.TimeLimit < 0 {
+		return o, fmt.Errorf("the time limit %v is negative", o.TimeLimit)
+	}
+	if o.Threads < 0 || o.Threads > MaxThreads {
+		return o, fmt.Errorf("threads is %d: it must be between 1 and %d, or 0 for all cores", o.Threads, MaxThreads)
+	}
+	if o.Threads == 0 {
+		o.Threads = runtime.GOMAXPROCS(0)
+	}
+	if report := o.Progress; report != nil {
+		o.Progress = func(progress Progress) {
+			progress.Elapsed = time.Since(began)
+			report(progress)
+		}
+	}
+	return o, nil
+}
+
+// withDeadline ends the solver's time early enough to check its answer within the limit. Checking
+// takes about as long as compiling did.
+func withDeadline(ctx context.Context, began time.Time, limit time.Duration) (context.Context, context.CancelFunc) {
+	if limit == 0 {
+		return context.WithCancel(ctx)
+	}
+	reserve := min(2*time.Since(began)+limit/200, limit/4)
+	return context.WithDeadline(ctx, began.Add(limit-reserve))
+}
+
+func stopOf(ctx context.Context) Stop {
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return Cancelled
+	}
+	if deadline, has := ctx.Deadline(); has && !time.Now().Before(deadline) {
+		return OutOfTime
+	}
+	return Finished
+}
+
+// judge turns an answer into a result, or says what is wrong with it.
+func judge(m *problem.Model, answer Answer) (*Result, error) {
+	p := m.Problem
+	verdict, err := problem.Check(p, answer.Placement)
+	if err != nil {
+		return nil, err
+	}
+	if breaches := verdict.NewBreaches(); len(breaches) > 0 {
+		return nil, fmt.Errorf("%s: %s", breaches[0].Rule, breaches[0].Message)
+	}
+	result := &Result{Status: Optimal, Placement: answer.Placement, Violations: verdict.Violations}
+	for i, goal := range p.ActiveGoals() {
+		reached := GoalValue{Name: goal.Name(), Value: goal.Value(p, answer.Placement), Bound: math.Inf(-1)}
+		if i < len(answer.Bounds) {
+			reached.Bound = answer.Bounds[i]
+		}
+		// Solvers round to whole points of score, and the goal's own sum of floats rounds too.
+		rounding := 1e-9*math.Abs(reached.Value) + 1e-11
+		switch {
+		case reached.Bound > reached.Value+rounding:
+			return nil, fmt.Errorf("it reaches %s %g, below its own bound of %g", reached.Name, reached.Value, reached.Bound)
+		case reached.Bound >= reached.Value-rounding:
+			reached.Bound = reached.Value
+		default:
+			result.Status = Feasible
+		}
+		result.Goals = append(result.Goals, reached)
+	}
+	switch {
+	case verdict.Complete() && answer.Impossible != "":
+		return nil, fmt.Errorf("it solves a problem that it calls impossible (%s)", answer.Impossible)
+	case answer.Impossible != "":
+		result.Status, result.Impossible = Infeasible, answer.Impossible
+	case !verdict.Complete():
+		result.Status = Partial
+	}
+	for i, reason := range m.WhyUnplaced(answer.Placement, verdict.Unplaced) {
+		result.Unplaced = append(result.Unplaced, Unplaced{VM: verdict.Unplaced[i], Reason: reason})
+	}
+	return result, nil
+}

@@ -1,0 +1,64 @@
+// Package solvers is the contract between those who solve placement problems and those who ask.
+//
+// Call [Solve] with any [Solver]. It applies the time limit, and checks the answer before you see it.
+package solvers
+
+import (
+	"context"
+	"time"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// Solver is a placement algorithm. One value may serve many calls at once.
+type Solver interface {
+	// Name is how users choose the solver.
+	Name() string
+	// Place answers the problem. Call it through [Solve], which fills in the options' defaults and
+	// puts the time limit on the context.
+	//
+	// The answer must break nothing that the current placement does not, and must leave no running
+	// VM unplaced. When the context ends, Place returns its best so far, promptly and with no
+	// error. Otherwise the same model, seed and threads give the same answer. A solver that cannot
+	// honour a rule returns an error that names it.
+	Place(ctx context.Context, m *problem.Model, o Options) (Answer, error)
+}
+
+// Options control one run. The zero value is a good default.
+type Options struct {
+	// TimeLimit covers all of Solve. Solvers that can improve their answer use all of it, unless
+	// they prove the answer optimal. With none, they stop by themselves after a fixed amount of work.
+	TimeLimit time.Duration
+	Seed      uint64
+	// Threads is how many cores to use. Zero means all.
+	Threads int
+	// Progress, if set, is told of better answers as they are found. Calls never overlap, and the
+	// solver waits for each.
+	Progress func(Progress)
+}
+
+// Progress describes the best answer so far.
+type Progress struct {
+	// Elapsed is filled in by Solve.
+	Elapsed  time.Duration
+	Goals    []GoalValue
+	Unplaced int
+}
+
+// GoalValue is what an answer reaches for one goal.
+type GoalValue struct {
+	Name  string
+	Value float64
+	// Bound is a value that no answer goes below, given the same VMs placed and the same values
+	// for the goals before this one. It is minus infinity where none is known.
+	Bound float64
+}
+
+// Answer is what a solver finds, before it is checked.
+type Answer struct {
+	Placement problem.Placement
+	// Bounds has a [GoalValue.Bound] for each of the problem's active goals. It may be nil.
+	Bounds []float64
+	// Impossible, if not empty, says why no placement holds every VM and breaks nothing.
+	Impossible string
+}
