@@ -1,0 +1,63 @@
+package instances
+
+import (
+	"github.com/stowage-solver/stowage/instances/alibaba"
+	"github.com/stowage-solver/stowage/instances/vbp"
+	"github.com/stowage-solver/stowage/instances/vmp"
+	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// format is one kind of input. Both functions see all the files, as an export may span several.
+type format struct {
+	name string
+	// claims says, from the files' heads, whether they are meant as this format, however flawed.
+	claims func(files []source.File) bool
+	// read returns a valid problem.
+	read func(files []source.File) (*Instance, error)
+}
+
+// formats are tried in order, so those with the most distinctive marks come first.
+var formats = []format{
+	oneFile("alibaba", alibaba.Recognize, withoutNotes(alibaba.Read)),
+	oneFile("vbp", vbp.Recognize, withoutNotes(vbp.Read)),
+	oneFile("vmp", vmp.Recognize, withoutNotes(vmp.Read)),
+}
+
+type fileReader func(name string, data []byte) (p *problem.Problem, notes []string, err error)
+
+// oneFile describes a format that holds a whole problem in one file.
+func oneFile(name string, recognize func(head []byte) bool, read fileReader) format {
+	return format{
+		name:   name,
+		claims: func(files []source.File) bool { return len(files) == 1 && recognize(files[0].Head) },
+		read: func(files []source.File) (*Instance, error) {
+			data, err := files[0].Bytes()
+			if err != nil {
+				return nil, err
+			}
+			p, notes, err := read(files[0].Name, data)
+			return &Instance{Problem: p, Notes: notes}, err
+		},
+	}
+}
+
+func withoutNotes(read func(name string, data []byte) (*problem.Problem, error)) fileReader {
+	return func(name string, data []byte) (*problem.Problem, []string, error) {
+		p, err := read(name, data)
+		return p, nil, err
+	}
+}
+
+// unclaimed explains why no format reads the files.
+func unclaimed(files []source.File) error {
+	switch {
+	case len(files) > 1:
+		return source.Errorf(files[1].Name, 0, "cannot be read together with %s: these %d files are not one problem; name just one",
+			files[0].Name, len(files))
+	case files[0].Blank():
+		return source.Errorf(files[0].Name, 0, "the file is empty")
+	}
+	return source.Errorf(files[0].Name, 1,
+		"unknown format: expected a problem file (YAML or JSON with hosts and vms), a .vbp or .vmp file, or an Alibaba application list")
+}

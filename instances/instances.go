@@ -1,0 +1,104 @@
+// Package instances loads a problem from files in any format that Stowage reads.
+//
+// Each format has a sub-package, which can also be used on its own.
+package instances
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// Instance is a valid problem, and what was learnt while reading it.
+type Instance struct {
+	Problem *problem.Problem
+	// Format is "problem", "vbp", "vmp" or "alibaba".
+	Format string
+	// Notes are things that the user should know, such as a size that seems to lack its unit.
+	Notes []string
+}
+
+// Error is bad input, with its file, line and cause.
+type Error = source.Error
+
+// maxFiles limits how many files a folder may hold.
+const maxFiles = 100_000
+
+// Load reads one problem from files, folders or, for the path "-", stdin. It tells the format by
+// content. Every error means bad input, and those about a file are an [*Error].
+func Load(stdin io.Reader, paths ...string) (*Instance, error) {
+	if len(paths) == 0 {
+		return nil, errors.New("no input: name a file, a folder, or - for standard input")
+	}
+	var files []source.File
+	for _, path := range paths {
+		found, err := open(stdin, path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, found...)
+	}
+	for _, format := range formats {
+		if !format.claims(files) {
+			continue
+		}
+		instance, err := format.read(files)
+		if err != nil {
+			return nil, err
+		}
+		instance.Format = format.name
+		return instance, nil
+	}
+	return nil, unclaimed(files)
+}
+
+func open(stdin io.Reader, path string) ([]source.File, error) {
+	if path == "-" {
+		if stdin == nil {
+			return nil, errors.New("there is no standard input to read")
+		}
+		file, err := source.Stream("<stdin>", stdin)
+		return []source.File{file}, err
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return openFolder(path)
+	}
+	file, err := source.Open(path)
+	return []source.File{file}, err
+}
+
+// openFolder opens the regular files in and below a folder, except hidden ones.
+func openFolder(folder string) ([]source.File, error) {
+	var files []source.File
+	err := fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		path := filepath.Join(folder, name)
+		if err != nil {
+			return source.Unreadable(path, err)
+		}
+		if name != "." && strings.HasPrefix(entry.Name(), ".") {
+			if entry.IsDir() {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return nil
+		}
+		if len(files) == maxFiles {
+			return source.Errorf(folder, 0, "the folder has more files than the limit of %d", maxFiles)
+		}
+		file, err := source.Open(path)
+		files = append(files, file)
+		return err
+	})
+	if err == nil && len(files) == 0 {
+		err = source.Errorf(folder, 0, "the folder has no files")
+	}
+	return files, err
+}

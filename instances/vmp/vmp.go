@@ -1,0 +1,97 @@
+// Package vmp reads the VM placement instances of Peake, Amos, Costen, Masala and Lloyd.
+//
+// A file has a line each for its name, the number of hosts, their CPU, their RAM and the number of
+// VMs, and then a row for each VM: its CPU, its RAM and an expiry time, which is not used.
+//
+// With two types of host (set C), the second line has the number of each type, and the next two
+// lines each describe one type as "CPU,RAM".
+package vmp
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode"
+
+	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+var (
+	title  = regexp.MustCompile(`^[^#{\[][^:]*$`)
+	counts = regexp.MustCompile(`^-?\d+(\s*,\s*-?\d+)*$`)
+)
+
+// Recognize reports whether a text that starts with head is meant as a .vmp file.
+func Recognize(head []byte) bool {
+	lines := source.NewLines("", head)
+	first, _ := lines.Next()
+	second, _ := lines.Next()
+	return title.MatchString(first) && counts.MatchString(second)
+}
+
+// Read parses a file, which errors call name. Hosts become host-1, host-2, ... and VMs vm-1,
+// vm-2, ..., with the resources cpu and memory.
+func Read(name string, data []byte) (*problem.Problem, error) {
+	lines := source.NewLines(name, data)
+	lines.Need("the instance's name")
+	p := &problem.Problem{Resources: problem.Resources("cpu", "memory"), Hosts: readHosts(lines)}
+	vms := int(lines.Whole("the number of VMs", lines.Need("the number of VMs"), source.MaxVMs))
+	for vm := 0; vm < vms && lines.Err == nil; vm++ {
+		row := numbers(lines, fmt.Sprintf("the CPU, RAM and expiry of VM %d of %d", vm+1, vms), 3)
+		p.VMs = append(p.VMs, problem.VM{Name: source.Numbered("vm", vm), Demand: row[:2:2]})
+	}
+	if _, more := lines.Next(); more {
+		lines.Fail("the file goes on after the %d VMs that it declares", vms)
+	}
+	if lines.Err != nil {
+		return nil, lines.Err
+	}
+	return source.Validated(name, p)
+}
+
+func readHosts(lines *source.Lines) []problem.Host {
+	var counts []int64
+	var total int64
+	for _, field := range split(lines.Need("the number of hosts")) {
+		count := lines.Whole("the number of hosts", field, source.MaxHosts)
+		counts, total = append(counts, count), total+count
+	}
+	if total > source.MaxHosts {
+		lines.Fail("there are more hosts than the limit of %d", source.MaxHosts)
+	}
+	var hosts []problem.Host
+	for kind, count := range counts {
+		var capacity []int64
+		if len(counts) == 1 {
+			capacity = append(numbers(lines, "the hosts' CPU", 1), numbers(lines, "the hosts' RAM", 1)...)
+		} else {
+			capacity = numbers(lines, fmt.Sprintf("the CPU and RAM of host type %d", kind+1), 2)
+		}
+		if lines.Err != nil {
+			return nil
+		}
+		for range count {
+			hosts = append(hosts, problem.Host{Name: source.Numbered("host", len(hosts)), Capacity: capacity, Cost: 1})
+		}
+	}
+	return hosts
+}
+
+// numbers reads a line of count numbers.
+func numbers(lines *source.Lines, what string, count int) []int64 {
+	values := make([]int64, count)
+	fields := split(lines.Need(what))
+	if len(fields) != count {
+		lines.Fail("found %d values, but expected %d: %s", len(fields), count, what)
+		return values
+	}
+	for i, field := range fields {
+		values[i] = lines.Whole("a value for "+what, field, problem.MaxTotal)
+	}
+	return values
+}
+
+func split(line string) []string {
+	return strings.FieldsFunc(line, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+}
