@@ -16,7 +16,7 @@ var cloudDesigns = []design{
 		Family: Family{"planted-flavours", "Cloud flavours on three host types that are 97-100% full, with every kind of rule and pins"},
 		vms:    500, resources: 2, fixedResources: true, build: plantedFlavours,
 	},
-	runningDesign(Family{"running", "A running cluster of cloud flavours with rules, each host 35-75% full"}, 128, 0.35, 0.75),
+	runningDesign(Family{"running", "A running cluster of cloud flavours with rules, each host 35-75% full"}, 112, 0.35, 0.75),
 	runningDesign(Family{"running-full", "A running cluster of cloud flavours with rules, each host 70-95% full"}, 80, 0.70, 0.95),
 	{
 		Family: Family{"mixed", "A partly running cluster with host costs and power, traffic and a topology, for every goal"},
