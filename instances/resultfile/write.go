@@ -1,0 +1,166 @@
+// Package resultfile writes and reads the JSON form of a result, in which hosts and VMs have names.
+package resultfile
+
+import (
+	"bufio"
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/stowage-solver/stowage/internal/printable"
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// Version is the version of the format that [Write] writes, and the latest that [Read] reads.
+const Version = 1
+
+// Write writes a result of the problem, with VMs and hosts in the problem's order.
+// It holds no timing, so equal results give equal files.
+func Write(w io.Writer, p *problem.Problem, result *solvers.Result) error {
+	doc := newDocument(w)
+	doc.key("version").number(Version)
+	doc.key("status").text(string(result.Status))
+	doc.key("solver").text(result.Solver)
+	doc.key("stop").text(string(result.Stop))
+	if result.Impossible != "" {
+		doc.key("impossible").text(result.Impossible)
+	}
+	doc.key("goals").goals(result.Goals, func(goal solvers.GoalValue) float64 { return goal.Value })
+	doc.key("bounds").goals(result.Goals, func(goal solvers.GoalValue) float64 { return goal.Bound })
+	doc.key("placement").block('{', '}', func() {
+		for vm, host := range result.Placement.Host {
+			if host != problem.NoHost {
+				doc.key(p.VMs[vm].Name).text(p.Hosts[host].Name)
+			}
+		}
+	})
+	doc.key("hosts_on").block('[', ']', func() {
+		for h, on := range result.Placement.On {
+			if on {
+				doc.item().text(p.Hosts[h].Name)
+			}
+		}
+	})
+	doc.key("violations").block('[', ']', func() {
+		for _, breach := range result.Violations {
+			doc.item().violation(ViolationOf(p, breach))
+		}
+	})
+	doc.key("unplaced").block('[', ']', func() {
+		for _, left := range result.Unplaced {
+			doc.item().block('{', '}', func() {
+				doc.key("vm").text(p.VMs[left.VM].Name)
+				doc.key("reason").text(left.Reason)
+			})
+		}
+	})
+	return doc.finish()
+}
+
+// Violation is a breach as files state it.
+type Violation struct {
+	Rule    string   `json:"rule"`
+	Where   string   `json:"where"`
+	VMs     []string `json:"vms"`
+	Message string   `json:"message"`
+	// Old says that the current placement has the breach already.
+	Old bool `json:"old"`
+}
+
+// ViolationOf puts the problem's names on a breach.
+func ViolationOf(p *problem.Problem, breach problem.Violation) Violation {
+	names := make([]string, len(breach.VMs))
+	for i, vm := range breach.VMs {
+		names[i] = p.VMs[vm].Name
+	}
+	return Violation{Rule: breach.Rule, Where: breach.Where, VMs: names, Message: breach.Message, Old: breach.Old}
+}
+
+// document streams one indented JSON object. encoding/json would hold a million placements in
+// memory and sort them by name. The first error of the writer stays in out until finish.
+type document struct {
+	out   *bufio.Writer
+	depth int
+	empty bool // the innermost block has no item yet
+}
+
+func newDocument(w io.Writer) *document {
+	doc := &document{out: bufio.NewWriterSize(w, 1<<16), depth: 1, empty: true}
+	doc.out.WriteByte('{')
+	return doc
+}
+
+func (d *document) finish() error {
+	d.out.WriteString("\n}\n")
+	return d.out.Flush()
+}
+
+func (d *document) newLine() {
+	d.out.WriteByte('\n')
+	for range d.depth {
+		d.out.WriteString("  ")
+	}
+}
+
+func (d *document) item() *document {
+	if !d.empty {
+		d.out.WriteByte(',')
+	}
+	d.empty = false
+	d.newLine()
+	return d
+}
+
+func (d *document) key(name string) *document {
+	d.item().text(name)
+	d.out.WriteString(": ")
+	return d
+}
+
+func (d *document) block(opening, closing byte, writeItems func()) {
+	d.out.WriteByte(opening)
+	d.depth++
+	d.empty = true
+	writeItems()
+	d.depth--
+	if !d.empty {
+		d.newLine()
+	}
+	d.empty = false
+	d.out.WriteByte(closing)
+}
+
+func (d *document) text(s string) {
+	d.out.Write(printable.AppendJSONString(d.out.AvailableBuffer(), s))
+}
+
+// number keeps 15 digits, which drops the noise in a sum of floats.
+func (d *document) number(x float64) {
+	d.out.Write(strconv.AppendFloat(d.out.AvailableBuffer(), x, 'g', 15, 64))
+}
+
+// goals leaves out the numbers that JSON cannot hold, such as the minus infinity of no bound.
+func (d *document) goals(goals []solvers.GoalValue, numberOf func(solvers.GoalValue) float64) {
+	d.block('{', '}', func() {
+		for _, goal := range goals {
+			if x := numberOf(goal); !math.IsInf(x, 0) && !math.IsNaN(x) {
+				d.key(goal.Name).number(x)
+			}
+		}
+	})
+}
+
+func (d *document) violation(breach Violation) {
+	d.block('{', '}', func() {
+		d.key("rule").text(breach.Rule)
+		d.key("where").text(breach.Where)
+		d.key("vms").block('[', ']', func() {
+			for _, name := range breach.VMs {
+				d.item().text(name)
+			}
+		})
+		d.key("message").text(breach.Message)
+		d.key("old").out.WriteString(strconv.FormatBool(breach.Old))
+	})
+}

@@ -1,0 +1,135 @@
+// Package audit judges a cluster as it runs, or a stored result, for the command check.
+package audit
+
+import (
+	"io"
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/stowage-solver/stowage/instances/resultfile"
+	"github.com/stowage-solver/stowage/internal/printable"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// tolerance is the share by which a stated goal may differ from its value, as other tools round.
+const tolerance = 1e-6
+
+// Subject is what was judged.
+type Subject string
+
+// The subjects of a report.
+const (
+	CurrentPlacement Subject = "current"
+	StoredResult     Subject = "result"
+)
+
+// Report is the judgement of one placement.
+type Report struct {
+	Subject    Subject
+	Placement  problem.Placement
+	Goals      []Goal
+	Violations []problem.Violation
+	// Unplaced are the VMs that a result leaves out. Waiting are the new VMs of a current placement.
+	Unplaced, Waiting []problem.VMID
+	Misstated         []Misstatement
+}
+
+// Goal is the true value of a goal.
+type Goal struct {
+	Name  string
+	Value float64
+}
+
+// Misstatement is a goal for which a result states another value than its placement has.
+type Misstatement struct {
+	Goal   string  `json:"goal"`
+	Stated float64 `json:"stated"`
+	Actual float64 `json:"actual"`
+}
+
+// OK reports whether nothing is broken. New VMs that wait for their first host break nothing.
+func (r *Report) OK() bool { return len(r.Violations)+len(r.Unplaced)+len(r.Misstated) == 0 }
+
+// Current judges the problem's current placement.
+func Current(p *problem.Problem) (*Report, error) {
+	report, err := judge(p, CurrentPlacement, p.Start())
+	if err != nil {
+		return nil, err
+	}
+	report.Unplaced, report.Waiting = nil, report.Unplaced
+	return report, nil
+}
+
+// Result judges a stored result, and the values that it states for built-in goals.
+func Result(p *problem.Problem, claim *resultfile.Claim) (*Report, error) {
+	report, err := judge(p, StoredResult, claim.Placement)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range slices.Sorted(maps.Keys(claim.Goals)) {
+		goal, known := problem.GoalNamed(name)
+		if !known {
+			continue
+		}
+		stated, actual := claim.Goals[name], report.measure(p, goal)
+		// The cap keeps a count of millions exact.
+		if math.Abs(stated-actual) > min(tolerance*max(1, math.Abs(actual)), max(0.5, 1e-12*math.Abs(actual))) {
+			report.Misstated = append(report.Misstated, Misstatement{Goal: goal.Name(), Stated: stated, Actual: actual})
+		}
+	}
+	return report, nil
+}
+
+func judge(p *problem.Problem, subject Subject, pl problem.Placement) (*Report, error) {
+	verdict, err := problem.Check(p, pl)
+	if err != nil {
+		return nil, err
+	}
+	report := &Report{Subject: subject, Placement: pl, Violations: verdict.Violations, Unplaced: verdict.Unplaced}
+	for _, goal := range p.ActiveGoals() {
+		report.measure(p, goal)
+	}
+	return report, nil
+}
+
+// measure returns a goal's value, and lists it in the report once.
+func (r *Report) measure(p *problem.Problem, goal problem.Goal) float64 {
+	if i := slices.IndexFunc(r.Goals, func(listed Goal) bool { return listed.Name == goal.Name() }); i >= 0 {
+		return r.Goals[i].Value
+	}
+	value := goal.Value(p, r.Placement)
+	r.Goals = append(r.Goals, Goal{Name: goal.Name(), Value: value})
+	return value
+}
+
+// WriteJSON writes the report in the problem's names. Its lists are never null.
+func (r *Report) WriteJSON(w io.Writer, p *problem.Problem) error {
+	type namedVM struct {
+		VM string `json:"vm"`
+	}
+	named := func(vms []problem.VMID) []namedVM {
+		list := make([]namedVM, len(vms))
+		for i, vm := range vms {
+			list[i].VM = p.VMs[vm].Name
+		}
+		return list
+	}
+	goals := map[string]float64{}
+	for _, goal := range r.Goals {
+		goals[goal.Name] = goal.Value
+	}
+	violations := make([]resultfile.Violation, len(r.Violations))
+	for i, breach := range r.Violations {
+		violations[i] = resultfile.ViolationOf(p, breach)
+	}
+	return printable.WriteJSON(w, struct {
+		OK         bool                   `json:"ok"`
+		Checked    Subject                `json:"checked"`
+		Goals      map[string]float64     `json:"goals"`
+		Violations []resultfile.Violation `json:"violations"`
+		Unplaced   []namedVM              `json:"unplaced"`
+		Waiting    []namedVM              `json:"waiting"`
+		Misstated  []Misstatement         `json:"misstated"`
+	}{r.OK(), r.Subject, goals, violations, named(r.Unplaced), named(r.Waiting), append([]Misstatement{}, r.Misstated...)})
+}

@@ -1,0 +1,50 @@
+package render
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/stowage-solver/stowage/internal/audit"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// Audit writes the judgement of a placement.
+func Audit(w io.Writer, p *problem.Problem, report *audit.Report, o Options) error {
+	pg := newPage(w, p, o)
+	pg.line(auditVerdict(report))
+	pg.breaches("Breaches", report.Violations, report.Subject == audit.StoredResult)
+	if len(report.Unplaced) > 0 {
+		pg.section("Left out: ", pg.vmNames(report.Unplaced))
+	}
+	if len(report.Misstated) > 0 {
+		pg.section("Misstated goals: ", whole(len(report.Misstated)))
+	}
+	for _, wrong := range report.Misstated {
+		pg.line(fmt.Sprintf("  %s: the file says %.12g, but its placement has %.12g", wrong.Goal, wrong.Stated, wrong.Actual))
+	}
+	if len(report.Waiting) > 0 {
+		pg.section("Waiting for a host: ", pg.vmNames(report.Waiting))
+	}
+	rows := [][]string{{"GOAL", "VALUE"}}
+	for _, goal := range report.Goals {
+		rows = append(rows, []string{goal.Name, amount(goal.Name, goal.Value)})
+	}
+	pg.line()
+	pg.table("lr", rows)
+	pg.use(report.Placement)
+	return pg.out.Flush()
+}
+
+func auditVerdict(report *audit.Report) string {
+	subject := "the result"
+	if report.Subject == audit.CurrentPlacement {
+		subject = "the current placement"
+	}
+	if wrong := faults(len(report.Unplaced), len(report.Violations)); wrong != "" {
+		return "broken: " + subject + " has " + wrong
+	}
+	if !report.OK() {
+		return "broken: " + subject + " keeps every rule, but misstates " + counted(len(report.Misstated), "goal")
+	}
+	return "ok: " + subject + " keeps every capacity and rule"
+}

@@ -1,0 +1,165 @@
+// Package render writes results and reports as text that a person reads at a glance.
+//
+// Every line passes through [printable.Text], so no name can send a command to the terminal.
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"math"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/stowage-solver/stowage/internal/printable"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// How much is shown, unless [Options.All] is set.
+const (
+	mostHosts = 40
+	mostRows  = 10
+	mostNames = 10
+)
+
+// Options control how much is shown.
+type Options struct {
+	// All lists every host, VM, move and breach, however many there are.
+	All bool
+}
+
+// page is text about one problem. The first error of the writer stays in out until it is flushed.
+type page struct {
+	Options
+	out *bufio.Writer
+	p   *problem.Problem
+}
+
+func newPage(w io.Writer, p *problem.Problem, o Options) *page {
+	return &page{Options: o, out: bufio.NewWriterSize(w, 1<<16), p: p}
+}
+
+func (pg *page) line(parts ...string) {
+	for _, part := range parts {
+		pg.out.WriteString(printable.Text(part))
+	}
+	pg.out.WriteByte('\n')
+}
+
+// section starts a new part of the page with a line.
+func (pg *page) section(parts ...string) {
+	pg.line()
+	pg.line(parts...)
+}
+
+// shown returns how many of count things to list.
+func (pg *page) shown(count, most int) int {
+	if pg.All {
+		return count
+	}
+	return min(count, most)
+}
+
+// more says how many rows were left off a list.
+func (pg *page) more(hidden int) {
+	if hidden > 0 {
+		pg.line("  and ", whole(hidden), " more (--all lists them)")
+	}
+}
+
+// names joins the first few of count names.
+func (pg *page) names(count int, nameOf func(int) string) string {
+	names := make([]string, pg.shown(count, mostNames))
+	for i := range names {
+		names[i] = nameOf(i)
+	}
+	if hidden := count - len(names); hidden > 0 {
+		return strings.Join(names, ", ") + " and " + whole(hidden) + " more"
+	}
+	return strings.Join(names, ", ")
+}
+
+func (pg *page) vmNames(vms []problem.VMID) string {
+	return pg.names(len(vms), func(i int) string { return pg.p.VMs[vms[i]].Name })
+}
+
+// table writes rows in columns. align has l or r for each column; any further ones go left.
+func (pg *page) table(align string, rows [][]string) {
+	var widths []int
+	for _, row := range rows {
+		for c := range row {
+			row[c] = printable.Text(row[c])
+			if c == len(widths) {
+				widths = append(widths, 0)
+			}
+			widths[c] = max(widths[c], utf8.RuneCountInString(row[c]))
+		}
+	}
+	for _, row := range rows {
+		var line strings.Builder
+		for c, cell := range row {
+			right := c < len(align) && align[c] == 'r'
+			padding := widths[c] - utf8.RuneCountInString(cell)
+			switch {
+			case right:
+				line.WriteString(strings.Repeat(" ", padding) + cell + "  ")
+			case c == len(row)-1:
+				line.WriteString(cell)
+			default:
+				line.WriteString(cell + strings.Repeat(" ", padding+2))
+			}
+		}
+		pg.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+	}
+}
+
+// Table writes rows in columns.
+func Table(w io.Writer, rows [][]string) error {
+	pg := newPage(w, nil, Options{})
+	pg.table("", rows)
+	return pg.out.Flush()
+}
+
+// whole writes a count with commas between its thousands.
+func whole(n int) string { return grouped(strconv.Itoa(n)) }
+
+func grouped(number string) string {
+	digits, _, _ := strings.Cut(number, ".")
+	first := len(digits) - len(strings.TrimPrefix(digits, "-"))
+	for at := len(digits) - 3; at > first; at -= 3 {
+		number = number[:at] + "," + number[at:]
+	}
+	return number
+}
+
+// counted writes a count and its noun, such as 1 host or 2 breaches.
+func counted(n int, noun string) string {
+	switch {
+	case n == 1:
+		return "1 " + noun
+	case strings.HasSuffix(noun, "ch"):
+		return whole(n) + " " + noun + "es"
+	}
+	return whole(n) + " " + noun + "s"
+}
+
+// amount writes a goal's value in its unit, or a dash for none.
+func amount(goal string, value float64) string {
+	switch {
+	case math.IsInf(value, 0) || math.IsNaN(value):
+		return "-"
+	case goal == problem.Balance.Name():
+		return fmt.Sprintf("%.1f%%", 100*value)
+	case goal == problem.Energy.Name():
+		return decimal(value) + " W"
+	}
+	return decimal(value)
+}
+
+func decimal(value float64) string {
+	if math.Abs(value) < 1 {
+		return strconv.FormatFloat(value, 'g', 4, 64)
+	}
+	return grouped(strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(value, 'f', 2, 64), "0"), "."))
+}

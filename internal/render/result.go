@@ -1,0 +1,227 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// Result writes the answer to a problem: the verdict, the goals, what is still wrong, the use of
+// the hosts and the VMs that change place.
+func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) error {
+	pg := newPage(w, p, o)
+	change := changeTo(p, result.Placement)
+	pg.line(string(result.Status), ": ", verdict(result, change))
+	pg.line(change.summary(), " (", result.Solver, ", ", result.Elapsed.Round(time.Millisecond).String(), ")")
+	pg.goals(result.Goals, change)
+	pg.leftOut(result.Unplaced)
+	pg.breaches("Breaches that remain", result.Violations, false)
+	pg.use(result.Placement)
+	pg.hostList("Freed", change.freed)
+	if change.running {
+		pg.hostList("Brought into use", change.opened)
+		pg.destinations("New VMs", change.started, result.Placement)
+		pg.destinations("Moves (where VMs end, not a safe order)", change.moved, result.Placement)
+	}
+	return pg.out.Flush()
+}
+
+// change is how a placement differs from the current one.
+type change struct {
+	running                 bool
+	start                   problem.Placement
+	hostsBefore, hostsAfter int
+	placed                  int
+	freed, opened           []problem.HostID
+	moved, started          []problem.VMID
+}
+
+func changeTo(p *problem.Problem, pl problem.Placement) change {
+	c := change{running: p.Running(), start: p.Start()}
+	for h, on := range pl.On {
+		was := c.start.On[h]
+		if was {
+			c.hostsBefore++
+		}
+		if on {
+			c.hostsAfter++
+		}
+		if was && !on {
+			c.freed = append(c.freed, problem.HostID(h))
+		}
+		if on && !was {
+			c.opened = append(c.opened, problem.HostID(h))
+		}
+	}
+	for i, host := range pl.Host {
+		if host == problem.NoHost {
+			continue
+		}
+		c.placed++
+		if vm := problem.VMID(i); p.Home(vm) == problem.NoHost {
+			c.started = append(c.started, vm)
+		} else if p.Moved(pl, vm) {
+			c.moved = append(c.moved, vm)
+		}
+	}
+	return c
+}
+
+func (c change) none() bool { return len(c.moved)+len(c.started)+len(c.freed)+len(c.opened) == 0 }
+
+func (c change) summary() string {
+	if !c.running {
+		return counted(c.placed, "VM") + " on " + counted(c.hostsAfter, "host")
+	}
+	text := fmt.Sprintf("%s before, %s after; %s moved", counted(c.hostsBefore, "host"), whole(c.hostsAfter), counted(len(c.moved), "VM"))
+	if len(c.started) > 0 {
+		text += ", " + counted(len(c.started), "new VM") + " placed"
+	}
+	return text
+}
+
+// verdict says in a line what the status means for the user.
+func verdict(result *solvers.Result, c change) string {
+	cut := map[solvers.Stop]string{solvers.OutOfTime: "out of time", solvers.Cancelled: "interrupted"}[result.Stop]
+	switch {
+	case result.Status == solvers.Infeasible:
+		return "impossible, because " + result.Impossible
+	case result.Status == solvers.Partial && cut != "":
+		return cut + ", with " + faults(len(result.Unplaced), len(result.Violations)) + "; not proved impossible"
+	case result.Status == solvers.Partial:
+		return "the best found has " + faults(len(result.Unplaced), len(result.Violations)) + "; not proved impossible"
+	case result.Status == solvers.Optimal && c.none():
+		return "nothing to do; no placement is better than the current one"
+	case result.Status == solvers.Optimal:
+		return "every VM is placed, and no placement is better"
+	case c.none() && cut != "":
+		return cut + " before anything better than the current placement was found"
+	case c.none():
+		return "nothing to do; no better placement was found, though one may exist"
+	case cut != "":
+		return "every VM is placed; " + cut + " before this was proved the best"
+	}
+	return "every VM is placed; a better placement may exist, within the gap below"
+}
+
+// faults counts what is wrong with a placement.
+func faults(unplaced, breaches int) string {
+	var parts []string
+	if unplaced > 0 {
+		parts = append(parts, counted(unplaced, "VM")+" left out")
+	}
+	if breaches > 0 {
+		parts = append(parts, counted(breaches, "breach"))
+	}
+	return strings.Join(parts, " and ")
+}
+
+func (pg *page) goals(goals []solvers.GoalValue, c change) {
+	rows := [][]string{{"GOAL", "VALUE", "BOUND", "GAP"}}
+	if c.running {
+		rows[0] = []string{"GOAL", "BEFORE", "AFTER", "BOUND", "GAP"}
+	}
+	for i, goal := range goals {
+		row := []string{goal.Name}
+		switch moves := goal.Name == problem.Moves.Name(); {
+		case moves && !c.running && len(goals) > 1:
+			continue
+		case moves && c.running:
+			row = append(row, "-")
+		case c.running:
+			row = append(row, amount(goal.Name, pg.p.ActiveGoals()[i].Value(pg.p, c.start)))
+		}
+		rows = append(rows, append(row, amount(goal.Name, goal.Value), amount(goal.Name, goal.Bound), gap(goal)))
+	}
+	pg.line()
+	pg.table("lrrrr", rows)
+}
+
+// gap shows 0% only for a goal that is at its bound.
+func gap(goal solvers.GoalValue) string {
+	switch share := goal.Gap(); {
+	case math.IsInf(share, 0) || math.IsNaN(share):
+		return "-"
+	case share == 0:
+		return "0%"
+	case share < 0.001:
+		return "<0.1%"
+	default:
+		return fmt.Sprintf("%.1f%%", 100*share)
+	}
+}
+
+// leftOut lists the unplaced VMs by reason, in the order in which the reasons first appear.
+func (pg *page) leftOut(unplaced []solvers.Unplaced) {
+	if len(unplaced) == 0 {
+		return
+	}
+	var reasons []string
+	vms := map[string][]problem.VMID{}
+	for _, left := range unplaced {
+		if vms[left.Reason] == nil {
+			reasons = append(reasons, left.Reason)
+		}
+		vms[left.Reason] = append(vms[left.Reason], left.VM)
+	}
+	pg.section("Left out: ", whole(len(unplaced)))
+	hidden := len(unplaced)
+	for _, reason := range reasons[:pg.shown(len(reasons), mostRows)] {
+		pg.line("  ", pg.vmNames(vms[reason]), ": ", reason)
+		hidden -= len(vms[reason])
+	}
+	pg.more(hidden)
+}
+
+// breaches lists violations. With dated, the new ones come first, and each says which it is.
+func (pg *page) breaches(title string, violations []problem.Violation, dated bool) {
+	if len(violations) == 0 {
+		return
+	}
+	pg.section(title, ": ", whole(len(violations)))
+	shown := pg.shown(len(violations), mostRows)
+	room := shown
+	for _, old := range []bool{false, true} {
+		age := ""
+		if dated {
+			age = map[bool]string{false: "new  ", true: "old  "}[old]
+		}
+		for _, breach := range violations {
+			if breach.Old == old && room > 0 {
+				pg.line("  ", age, breach.Rule, ": ", breach.Message)
+				room--
+			}
+		}
+	}
+	pg.more(len(violations) - shown)
+}
+
+func (pg *page) hostList(title string, hosts []problem.HostID) {
+	if len(hosts) > 0 {
+		pg.section(title, ": ", pg.names(len(hosts), func(i int) string { return pg.p.Hosts[hosts[i]].Name }))
+	}
+}
+
+// destinations lists where the VMs come from, if they run now, and where they go.
+func (pg *page) destinations(title string, vms []problem.VMID, pl problem.Placement) {
+	if len(vms) == 0 {
+		return
+	}
+	rows := make([][]string, pg.shown(len(vms), mostRows))
+	for i := range rows {
+		vm := vms[i]
+		route := "-> " + pg.p.Hosts[pl.Host[vm]].Name
+		if home := pg.p.Home(vm); home != problem.NoHost {
+			route = pg.p.Hosts[home].Name + " " + route
+		}
+		rows[i] = []string{"", pg.p.VMs[vm].Name, route}
+	}
+	pg.section(title, ": ", whole(len(vms)))
+	pg.table("", rows)
+	pg.more(len(vms) - len(rows))
+}

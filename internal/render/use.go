@@ -1,0 +1,190 @@
+package render
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+const (
+	barWidth = 10
+	// The table of hosts has bars for up to mostBars resources, then percentages for up to
+	// mostColumns, and past that only each host's fullest resource.
+	mostBars    = 3
+	mostColumns = 8
+	// fewVMs is the most VMs on any host for which the table names them.
+	fewVMs = 6
+)
+
+// usage is how full the hosts that are on are.
+type usage struct {
+	p     *problem.Problem
+	on    []problem.HostID
+	loads [][]int64
+	vms   []int
+}
+
+// share is NaN where the host has none of the resource, and none is asked of it.
+func (u usage) share(h problem.HostID, r int) float64 {
+	return float64(u.loads[h][r]) / float64(u.p.Hosts[h].Capacity[r])
+}
+
+func (u usage) fullest(h problem.HostID) (resource int, share float64) {
+	for r := range u.p.Resources {
+		if s := u.share(h, r); s > share {
+			resource, share = r, s
+		}
+	}
+	return resource, share
+}
+
+// use shows how full each host is, or a summary if there are many.
+func (pg *page) use(pl problem.Placement) {
+	u := usage{p: pg.p, loads: pg.p.Loads(pl), vms: make([]int, len(pg.p.Hosts))}
+	for _, host := range pl.Host {
+		if host != problem.NoHost {
+			u.vms[host]++
+		}
+	}
+	for h, on := range pl.On {
+		if on || u.vms[h] > 0 {
+			u.on = append(u.on, problem.HostID(h))
+		}
+	}
+	switch {
+	case len(u.on) == 0:
+	case pg.All || len(u.on) <= mostHosts:
+		pg.useByHost(u, pl)
+	default:
+		pg.useByResource(u)
+		pg.hostsByFullness(u)
+	}
+}
+
+func (pg *page) useByHost(u usage, pl problem.Placement) {
+	header, align := []string{"HOST", "VMS"}, "lr"
+	if resources := pg.p.Resources; len(resources) > mostColumns {
+		header = append(header, "FULLEST RESOURCE")
+	} else {
+		for _, resource := range resources {
+			header = append(header, resource.Name)
+		}
+		if len(resources) > mostBars {
+			align += strings.Repeat("r", len(resources))
+		}
+	}
+	var guests map[problem.HostID][]problem.VMID
+	if pg.All || slices.Max(u.vms) <= fewVMs {
+		guests = map[problem.HostID][]problem.VMID{}
+		for vm, host := range pl.Host {
+			guests[host] = append(guests[host], problem.VMID(vm))
+		}
+	}
+	rows := [][]string{header}
+	for _, h := range u.on {
+		name := pg.p.Hosts[h].Name
+		if state := pg.p.Hosts[h].State; state != problem.Active {
+			name += " (" + state.String() + ")"
+		}
+		row := append([]string{name, whole(u.vms[h])}, u.cells(h)...)
+		rows = append(rows, append(row, pg.vmNames(guests[h])))
+	}
+	pg.line()
+	pg.table(align, rows)
+}
+
+func (u usage) cells(h problem.HostID) []string {
+	resources := u.p.Resources
+	if len(resources) > mostColumns {
+		r, share := u.fullest(h)
+		return []string{gauge(share) + " " + resources[r].Name}
+	}
+	show := gauge
+	if len(resources) > mostBars {
+		show = percent
+	}
+	cells := make([]string, len(resources))
+	for r := range cells {
+		cells[r] = show(u.share(h, r))
+	}
+	return cells
+}
+
+func (pg *page) useByResource(u usage) {
+	rows := [][]string{{"RESOURCE", "ALL HOSTS ON", "LOWEST", "HIGHEST"}}
+	shown := pg.shown(len(pg.p.Resources), mostRows)
+	for r, resource := range pg.p.Resources[:shown] {
+		var load, capacity float64
+		lowest, highest := math.Inf(1), math.Inf(-1)
+		for _, h := range u.on {
+			load += float64(u.loads[h][r])
+			capacity += float64(pg.p.Hosts[h].Capacity[r])
+			if share := u.share(h, r); !math.IsNaN(share) {
+				lowest, highest = min(lowest, share), max(highest, share)
+			}
+		}
+		if lowest > highest {
+			lowest, highest = math.NaN(), math.NaN()
+		}
+		rows = append(rows, []string{resource.Name, gauge(load / capacity), percent(lowest), percent(highest)})
+	}
+	pg.line()
+	pg.table("llrr", rows)
+	pg.more(len(pg.p.Resources) - shown)
+}
+
+func (pg *page) hostsByFullness(u usage) {
+	bands := []struct {
+		name  string
+		above float64
+		hosts int
+	}{
+		{name: "over 100%", above: 1}, {name: "95-100%", above: 0.95}, {name: "90-95%", above: 0.9}, {name: "75-90%", above: 0.75},
+		{name: "50-75%", above: 0.5}, {name: "25-50%", above: 0.25}, {name: "0-25%", above: -1},
+	}
+	for _, h := range u.on {
+		_, share := u.fullest(h)
+		band := 0
+		for share <= bands[band].above {
+			band++
+		}
+		bands[band].hosts++
+	}
+	rows := [][]string{{"FULLEST RESOURCE", "HOSTS"}}
+	for _, band := range bands {
+		if band.hosts > 0 {
+			rows = append(rows, []string{band.name, whole(band.hosts), bar(float64(band.hosts) / float64(len(u.on)))})
+		}
+	}
+	pg.line()
+	pg.table("lr", rows)
+	pg.line("--all lists the ", counted(len(u.on), "host"), " and their VMs.")
+}
+
+func gauge(share float64) string {
+	if math.IsNaN(share) {
+		return "-"
+	}
+	return fmt.Sprintf("%s %4s", bar(share), percent(share))
+}
+
+func bar(share float64) string {
+	filled := int(math.Round(min(share, 1) * barWidth))
+	return strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
+}
+
+// percent never rounds an overload down to 100%.
+func percent(share float64) string {
+	switch {
+	case math.IsNaN(share):
+		return "-"
+	case math.IsInf(share, 1):
+		return "over"
+	case share > 1:
+		share = max(share, 1.01)
+	}
+	return fmt.Sprintf("%.0f%%", 100*share)
+}
