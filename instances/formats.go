@@ -2,6 +2,7 @@ package instances
 
 import (
 	"github.com/stowage-solver/stowage/instances/alibaba"
+	"github.com/stowage-solver/stowage/instances/problemfile"
 	"github.com/stowage-solver/stowage/instances/vbp"
 	"github.com/stowage-solver/stowage/instances/vmp"
 	"github.com/stowage-solver/stowage/internal/source"
@@ -22,6 +23,7 @@ var formats = []format{
 	oneFile("alibaba", alibaba.Recognize, withoutNotes(alibaba.Read)),
 	oneFile("vbp", vbp.Recognize, withoutNotes(vbp.Read)),
 	oneFile("vmp", vmp.Recognize, withoutNotes(vmp.Read)),
+	oneFile("problem", problemfile.Recognize, problemfile.Read),
 }
 
 type fileReader func(name string, data []byte) (p *problem.Problem, notes []string, err error)

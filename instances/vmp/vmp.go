@@ -3,8 +3,8 @@
 // A file has a line each for its name, the number of hosts, their CPU, their RAM and the number of
 // VMs, and then a row for each VM: its CPU, its RAM and an expiry time, which is not used.
 //
-// With two types of host (set C), the second line has the number of each type, and the next two
-// lines each describe one type as "CPU,RAM".
+// With several types of host (set C), the three lines about hosts have a value for each type,
+// separated by commas.
 package vmp
 
 import (
@@ -60,17 +60,14 @@ func readHosts(lines *source.Lines) []problem.Host {
 	if total > source.MaxHosts {
 		lines.Fail("there are more hosts than the limit of %d", source.MaxHosts)
 	}
-	var hosts []problem.Host
+	cpu := numbers(lines, "the CPU of each host type", len(counts))
+	memory := numbers(lines, "the RAM of each host type", len(counts))
+	if lines.Err != nil {
+		return nil
+	}
+	hosts := make([]problem.Host, 0, total)
 	for kind, count := range counts {
-		var capacity []int64
-		if len(counts) == 1 {
-			capacity = append(numbers(lines, "the hosts' CPU", 1), numbers(lines, "the hosts' RAM", 1)...)
-		} else {
-			capacity = numbers(lines, fmt.Sprintf("the CPU and RAM of host type %d", kind+1), 2)
-		}
-		if lines.Err != nil {
-			return nil
-		}
+		capacity := []int64{cpu[kind], memory[kind]}
 		for range count {
 			hosts = append(hosts, problem.Host{Name: source.Numbered("host", len(hosts)), Capacity: capacity, Cost: 1})
 		}

@@ -1,0 +1,122 @@
+// Package problemfile reads and writes Stowage's own format, in YAML or JSON.
+// docs/problem-file.md describes it, and [Schema] states it for editors and other programs.
+package problemfile
+
+import (
+	_ "embed"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stowage-solver/stowage/internal/document"
+	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/internal/suggest"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// version is the latest version of the format.
+const version = 1
+
+//go:embed problem.schema.json
+var schema []byte
+
+// Schema returns the format's JSON Schema.
+func Schema() []byte { return slices.Clone(schema) }
+
+var opening = regexp.MustCompile(`(?m)\A\s*[{#]|^---|^[ \t]*["']?[\w$-]+["']?[ \t]*:(\s|$)`)
+
+// Recognize reports whether a text that starts with head could be a problem file: it is YAML or JSON.
+func Recognize(head []byte) bool { return opening.Match(head) }
+
+// Read parses a file, which errors call name, into a valid problem. The notes point out what is
+// allowed but looks like a slip.
+func Read(name string, data []byte) (p *problem.Problem, notes []string, err error) {
+	root, err := document.Parse(name, string(source.Text(data)))
+	if err != nil {
+		return nil, nil, err
+	}
+	d := &decoder{problem: &problem.Problem{}}
+	if d.readProblem(root); d.err != nil {
+		return nil, nil, d.err
+	}
+	p, notes = d.problem, d.notes
+	p, err = source.Validated(name, p)
+	return p, notes, err
+}
+
+// decoder gives a document its meaning. Its first error sticks, and later steps do no harm.
+type decoder struct {
+	problem *problem.Problem
+	notes   []string
+	err     error
+
+	hosts names[problem.HostID]
+	vms   names[problem.VMID]
+	sizes sizes
+	// labelSets holds each distinct set of labels, and labelValues the values that hosts give each key.
+	labelSets   map[string]map[string]string
+	labelValues map[string]map[string]bool
+	// listed counts the members of all lists of hosts and VMs.
+	listed int
+	// nameBytes is the length of all the names that counts make.
+	nameBytes int
+	// fields is reused by loops over a map that read no other map.
+	fields []document.Field
+}
+
+var (
+	problemKeys = []string{
+		"version", "hosts", "vms", "groups", "rules", "traffic", "topology", "goals", "max_moves", "migration", "$schema",
+	}
+	migrationKeys = []string{"bandwidth", "per_host"}
+)
+
+func (d *decoder) readProblem(root document.Node) {
+	// A later version may have keys that this one lacks, so its number is judged first.
+	for _, field := range root.Fields(nil) {
+		if field.Key.Text() == "version" && field.Value.Kind() != document.Null {
+			if stated := d.whole(field.Value, 1, math.MaxInt32); stated > version {
+				d.fail(field.Value, "the file is of version %d, but this release reads up to version %d: upgrade Stowage", stated, version)
+			}
+		}
+	}
+	top := d.object(root, problemKeys, openEnded)
+	d.labelSets, d.labelValues = map[string]map[string]string{}, map[string]map[string]bool{}
+	d.readHosts(d.need(&top, "hosts"))
+	d.readVMs(d.need(&top, "vms"))
+	d.settleSizes()
+	d.readGroups(top.get("groups"))
+	d.readRules(top.get("rules"))
+	d.readTraffic(top.get("traffic"))
+	for label := range d.oneOrMore(top.get("topology")) {
+		d.problem.Topology = append(d.problem.Topology, d.labelKey(label))
+	}
+	d.readGoals(top.get("goals"))
+	if limit := top.get("max_moves"); given(limit) {
+		d.problem.MaxMoves = new(d.whole(limit, 0, math.MaxInt32))
+	}
+	migration := d.object(top.get("migration"), migrationKeys, closed)
+	d.problem.Migration = problem.Migration{
+		Bandwidth: d.bandwidth(migration.get("bandwidth")),
+		PerHost:   d.whole(migration.get("per_host"), 1, math.MaxInt32),
+	}
+}
+
+func (d *decoder) readGoals(list document.Node) {
+	for item := range d.oneOrMore(list) {
+		name := d.text(item)
+		goal, known := problem.GoalNamed(name)
+		switch {
+		case !known:
+			var builtin []string
+			for _, goal := range problem.BuiltinGoals() {
+				builtin = append(builtin, goal.Name())
+			}
+			d.fail(item, "unknown goal %.60q%s", name, suggest.Hint(name, builtin))
+		case slices.Contains(d.problem.Goals, goal):
+			d.fail(item, "the goal %s is listed twice", strings.ToLower(name))
+		}
+		d.problem.Goals = append(d.problem.Goals, goal)
+	}
+}

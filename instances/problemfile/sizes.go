@@ -1,0 +1,198 @@
+package problemfile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/stowage-solver/stowage/internal/document"
+	"github.com/stowage-solver/stowage/internal/intern"
+	"github.com/stowage-solver/stowage/internal/quantity"
+	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/internal/suggest"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// sizes reads capacities and demands in two passes, since the resources and their scales are
+// known only once all have been seen.
+type sizes struct {
+	hosts []hostRow
+	vms   []vmRow
+
+	index   map[string]int
+	usages  []usage
+	spelled map[string]quantity.Quantity
+
+	distinct intern.Table
+	vectors  [][]int64
+	vector   []int64
+	key      []byte
+}
+
+type hostRow struct {
+	capacity, overhead document.Node
+	count              int
+}
+
+type vmRow struct {
+	demand document.Node
+	count  int
+}
+
+// usage is how a file writes one resource. Each node is the first of its sort.
+type usage struct {
+	key     document.Node
+	offered bool
+	// byUnit has a quantity above 0 for each family of suffix. Of bare ones, it takes only tiny ones.
+	byUnit  [quantity.Bits + 1]document.Node
+	rounded document.Node
+}
+
+// tinyBytes is less memory or disk than any real VM or host has.
+const tinyBytes = 1 << 20
+
+var storageName = regexp.MustCompile(`(?i)mem|^ram|disk|storage`)
+
+func (d *decoder) quantity(n document.Node) quantity.Quantity {
+	const mostRemembered = 1 << 16
+	if !d.is(n, document.Scalar, "a quantity such as 4, 0.5 or 32Gi") {
+		return quantity.Quantity{}
+	}
+	q, known := d.sizes.spelled[n.Text()]
+	if known {
+		return q
+	}
+	q, err := quantity.Parse(n.Text())
+	if err != nil {
+		d.fail(n, "%v", err)
+	} else if len(d.sizes.spelled) < mostRemembered {
+		d.sizes.spelled[n.Text()] = q
+	}
+	return q
+}
+
+// survey is the first pass over one map of sizes. A capacity offers its resources.
+func (d *decoder) survey(n document.Node, offers bool) {
+	s, p := &d.sizes, d.problem
+	if s.index == nil {
+		s.index, s.spelled = map[string]int{}, map[string]quantity.Quantity{}
+	}
+	for _, field := range d.mapFields(n, "a map such as {cpu: 4, memory: 16Gi}") {
+		r, known := s.index[field.Key.Text()]
+		if !known {
+			r, s.index[field.Key.Text()] = len(s.index), len(s.index)
+			p.Resources = append(p.Resources, problem.Resource{Name: strings.Clone(d.name(field.Key)), Scale: 1})
+			s.usages = append(s.usages, usage{key: field.Key})
+		}
+		if r >= source.MaxResources {
+			d.fail(field.Key, "there are more resources than the limit of %d", source.MaxResources)
+		}
+		if field.Value.Kind() == document.Null {
+			d.fail(field.Key, "%.60q has no quantity: write name: quantity, with a space after the colon and a point for decimals", field.Key.Text())
+		}
+		q, resource, u := d.quantity(field.Value), &p.Resources[r], &s.usages[r]
+		resource.Scale, resource.Bytes = max(resource.Scale, q.Scale()), resource.Bytes || q.Bytes()
+		u.offered = u.offered || offers
+		if !given(u.byUnit[q.Unit]) && q.Float() > 0 && (q.Unit != quantity.Bare || q.Whole < tinyBytes) {
+			u.byUnit[q.Unit] = field.Value
+		}
+		if q.Rounded && !given(u.rounded) {
+			u.rounded = field.Value
+		}
+	}
+}
+
+// judgeUnits refuses units of one resource that contradict each other, and notes doubtful ones.
+func (d *decoder) judgeUnits(resource *problem.Resource, u *usage) {
+	if given(u.byUnit[quantity.Decimal]) && storageName.MatchString(resource.Name) {
+		resource.Bytes = true
+	}
+	if given(u.rounded) {
+		d.note(u.rounded, "quantities of %s are rounded to 9 decimal places", resource.Name)
+	}
+	if !resource.Bytes {
+		return
+	}
+	if n := u.byUnit[quantity.Milli]; given(n) {
+		d.fail(n, "%q is ambiguous: m means thousandths, but %s is in bytes elsewhere; write Mi or M", n.Text(), resource.Name)
+	}
+	if n := u.byUnit[quantity.Bits]; given(n) {
+		d.fail(n, "%q is in bits, but %s is in bytes elsewhere: use one of the two", n.Text(), resource.Name)
+	}
+	if n := u.byUnit[quantity.Bare]; given(n) {
+		d.note(n, "%[1]s is read as %[1]s bytes, as %[2]s has units elsewhere; did you mean %[1]sGi or %[1]sMi?", n.Text(), resource.Name)
+	}
+	if n, binary := u.byUnit[quantity.DecimalBytes], u.byUnit[quantity.BinaryBytes]; given(n) && given(binary) {
+		d.note(n, "%s counts in powers of 1000, but %s on line %d in powers of 1024", n.Text(), binary.Text(), binary.Line())
+	}
+}
+
+// settleSizes is the second pass, which gives each host and VM its quantities.
+func (d *decoder) settleSizes() {
+	s, p := &d.sizes, d.problem
+	var offered []string
+	for r := 0; r < len(p.Resources) && d.err == nil; r++ {
+		name, u := p.Resources[r].Name, &s.usages[r]
+		d.judgeUnits(&p.Resources[r], u)
+		if u.offered {
+			offered = append(offered, name)
+		} else {
+			d.note(u.key, "no host has any %s%s", name, suggest.Hint(name, offered))
+		}
+		if (r+1)*(len(p.Hosts)+len(p.VMs)) > source.MaxEntries {
+			d.fail(u.key, "hosts and VMs times resources come to more than the limit of %d", source.MaxEntries)
+		}
+	}
+	if d.err != nil {
+		return
+	}
+	s.vector = make([]int64, len(p.Resources))
+	hosts, total := p.Hosts, make([]int64, len(p.Resources))
+	for _, row := range s.hosts {
+		capacity, overhead := d.vector(row.capacity, row.count, total), d.vector(row.overhead, 0, total)
+		for r := range overhead {
+			if overhead[r] > capacity[r] {
+				d.fail(row.overhead, "the overhead of %s is more than its capacity", p.Resources[r].Name)
+			}
+		}
+		for h := range row.count {
+			hosts[h].Capacity, hosts[h].Overhead = capacity, overhead
+		}
+		hosts = hosts[row.count:]
+	}
+	vms := p.VMs
+	clear(total)
+	for _, row := range s.vms {
+		demand := d.vector(row.demand, row.count, total)
+		for vm := range row.count {
+			vms[vm].Demand = demand
+		}
+		vms = vms[row.count:]
+	}
+}
+
+// vector returns a quantity for each resource, and adds count times that to total. Equal vectors
+// share a slice.
+func (d *decoder) vector(n document.Node, count int, total []int64) []int64 {
+	if !given(n) {
+		return nil
+	}
+	s := &d.sizes
+	clear(s.vector)
+	for _, field := range d.mapFields(n, "a map") {
+		r := s.index[field.Key.Text()]
+		scaled, fits := d.quantity(field.Value).Scaled(d.problem.Resources[r].Scale)
+		if !fits || count > 0 && scaled > (problem.MaxTotal-total[r])/int64(count) {
+			d.fail(field.Value, "%q makes the total of %s too large to count exactly: use a larger unit or fewer decimals",
+				field.Value.Text(), field.Key.Text())
+		}
+		s.vector[r] = scaled
+		total[r] += scaled * int64(count)
+	}
+	s.key = intern.Append(s.key[:0], s.vector...)
+	id, isNew := s.distinct.ID(s.key)
+	if isNew {
+		s.vectors = append(s.vectors, slices.Clip(slices.Clone(s.vector)))
+	}
+	return s.vectors[id]
+}

@@ -1,0 +1,187 @@
+package problemfile
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/stowage-solver/stowage/internal/quantity"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// WriteYAML writes a problem with every host and VM listed. It writes nothing if the problem is
+// invalid, or has a rule or goal that is not built in.
+func WriteYAML(w io.Writer, p *problem.Problem) error { return write(w, p, false) }
+
+// WriteJSON is like [WriteYAML], but writes JSON.
+func WriteJSON(w io.Writer, p *problem.Problem) error { return write(w, p, true) }
+
+type writer struct {
+	emitter
+	problem *problem.Problem
+}
+
+func write(out io.Writer, p *problem.Problem, json bool) error {
+	if err := writable(p); err != nil {
+		return err
+	}
+	rules, err := describeRules(p)
+	if err != nil {
+		return err
+	}
+	groups := groupLists(p, rules)
+
+	w := writer{emitter{out: bufio.NewWriterSize(out, 64<<10), json: json, fresh: true}, p}
+	w.either("", "{\n  ")
+	w.key("version").number(version)
+	w.rows("hosts", "[]", len(p.Hosts), w.host)
+	w.rows("vms", "[]", len(p.VMs), w.vm)
+	if len(groups.lists) > 0 {
+		w.rows("groups", "{}", len(groups.lists), func(i int) { w.key(groups.names[i]).texts(vmNames(p, groups.lists[i])) })
+	}
+	if len(rules) > 0 {
+		w.rows("rules", "[]", len(rules), func(i int) { w.rule(rules[i], groups) })
+	}
+	if len(p.Traffic) > 0 {
+		w.rows("traffic", "[]", len(p.Traffic), w.flow)
+	}
+	w.settings()
+	w.either("\n", "\n}\n")
+	return w.out.Flush()
+}
+
+func writable(p *problem.Problem) error {
+	if err := p.Validate(); err != nil {
+		return err
+	}
+	for _, resource := range p.Resources {
+		if quantity.FinestScale%max(resource.Scale, 1) != 0 {
+			return fmt.Errorf("a problem file cannot hold %s exactly, as its scale is %d", resource.Name, resource.Scale)
+		}
+	}
+	for _, goal := range p.Goals {
+		if !slices.Contains(problem.BuiltinGoals(), goal) {
+			return fmt.Errorf("a problem file cannot hold the goal %s, which is not built in", goal.Name())
+		}
+	}
+	return nil
+}
+
+// sizes leaves out zeros, except in the first row, which fixes the order of the resources.
+func (w *writer) sizes(key string, quantities []int64, first bool) {
+	w.key(key).open("{")
+	for r, resource := range w.problem.Resources {
+		if first || quantities[r] != 0 {
+			w.key(resource.Name).quantity(quantity.Format(quantities[r], max(resource.Scale, 1), resource.Bytes))
+		}
+	}
+	w.close("}")
+}
+
+func (w *writer) labels(labels map[string]string) {
+	w.key("labels").open("{")
+	for _, label := range slices.Sorted(maps.Keys(labels)) {
+		w.key(label).text(labels[label])
+	}
+	w.close("}")
+}
+
+func (w *writer) flag(key string, set bool) {
+	if set {
+		w.key(key).raw("true")
+	}
+}
+
+func (w *writer) host(h int) {
+	host := &w.problem.Hosts[h]
+	w.open("{")
+	w.key("name").text(host.Name)
+	w.sizes("capacity", host.Capacity, h == 0)
+	if host.Overhead != nil {
+		w.sizes("overhead", host.Overhead, false)
+	}
+	if len(host.Labels) > 0 {
+		w.labels(host.Labels)
+	}
+	if host.Cost != 1 {
+		w.key("cost").number(host.Cost)
+	}
+	if host.Power != (problem.Power{}) {
+		w.key("power").open("{")
+		w.key("idle").number(host.Power.Idle)
+		w.key("peak").number(host.Power.Peak)
+		w.close("}")
+	}
+	if host.State != problem.Active {
+		w.key("state").text(host.State.String())
+	}
+	w.flag("keep_on", host.KeepOn)
+	w.close("}")
+}
+
+func (w *writer) vm(i int) {
+	p := w.problem
+	vm := &p.VMs[i]
+	w.open("{")
+	w.key("name").text(vm.Name)
+	w.sizes("demand", vm.Demand, i == 0 && len(p.Hosts) == 0)
+	if home := p.Home(problem.VMID(i)); home != problem.NoHost {
+		w.key("host").text(p.Hosts[home].Name)
+	}
+	w.flag("pinned", vm.Pinned)
+	w.flag("optional", vm.Optional)
+	if vm.MoveSeconds != 0 {
+		w.key("move_seconds").number(vm.MoveSeconds)
+	}
+	w.close("}")
+}
+
+func (w *writer) flow(i int) {
+	flow := w.problem.Traffic[i]
+	w.open("{")
+	w.key("between").texts(vmNames(w.problem, []problem.VMID{flow.A, flow.B}))
+	w.key("rate").number(flow.Rate)
+	w.close("}")
+}
+
+func (w *writer) settings() {
+	p := w.problem
+	if len(p.Topology) > 0 {
+		w.section("topology").texts(p.Topology)
+	}
+	if len(p.Goals) > 0 {
+		w.section("goals").open("[")
+		for _, goal := range p.Goals {
+			w.text(goal.Name())
+		}
+		w.close("]")
+	}
+	if p.MaxMoves != nil {
+		w.section("max_moves").number(float64(*p.MaxMoves))
+	}
+	if p.Migration == (problem.Migration{}) {
+		return
+	}
+	w.section("migration").open("{")
+	if bits := p.Migration.Bandwidth; bits != 0 {
+		w.key("bandwidth").quantity(formatBandwidth(bits))
+	}
+	if p.Migration.PerHost != 0 {
+		w.key("per_host").number(float64(p.Migration.PerHost))
+	}
+	w.close("}")
+}
+
+func formatBandwidth(bits float64) string {
+	prefix := ""
+	for _, larger := range []string{"k", "M", "G", "T"} {
+		if bits != float64(int64(bits)/1000*1000) {
+			break
+		}
+		bits, prefix = bits/1000, larger
+	}
+	return strconv.FormatFloat(bits, 'f', -1, 64) + prefix + "bit"
+}
