@@ -21,10 +21,20 @@ func (f solverFunc) Place(_ context.Context, m *problem.Model, _ solvers.Options
 	return f(m.Problem), nil
 }
 
+// weighed also counts how bad each breach is, so that a descent sees a step towards mending one.
+func weighed(p *problem.Problem, pl problem.Placement) solvertest.Rank {
+	rank := solvertest.RankOf(p, pl)
+	verdict, _ := problem.Check(p, pl)
+	for _, breach := range verdict.Violations {
+		rank.OldBreaches += int(breach.Amount)
+	}
+	return rank
+}
+
 // descend moves one VM at a time while that betters the rank.
 func descend(p *problem.Problem) solvers.Answer {
 	best := p.Start()
-	rank := solvertest.RankOf(p, best)
+	rank := weighed(p, best)
 	for improved := true; improved; {
 		improved = false
 		for vm := range p.VMs {
@@ -32,7 +42,7 @@ func descend(p *problem.Problem) solvers.Answer {
 				hosts := best.Clone().Host
 				hosts[vm] = problem.HostID(h)
 				next := p.Place(hosts)
-				if nextRank := solvertest.RankOf(p, next); nextRank.Compare(rank) < 0 {
+				if nextRank := weighed(p, next); nextRank.Compare(rank) < 0 {
 					best, rank, improved = next, nextRank, true
 					break
 				}
