@@ -1,0 +1,492 @@
+version: 1
+hosts:
+  - {name: host-1, capacity: {cpu: 64, memory: 128}}
+  - {name: host-2, capacity: {cpu: 64, memory: 128}}
+  - {name: host-3, capacity: {cpu: 64, memory: 128}}
+  - {name: host-4, capacity: {cpu: 64, memory: 128}}
+  - {name: host-5, capacity: {cpu: 64, memory: 128}}
+  - {name: host-6, capacity: {cpu: 64, memory: 128}}
+  - {name: host-7, capacity: {cpu: 64, memory: 128}}
+  - {name: host-8, capacity: {cpu: 64, memory: 128}}
+  - {name: host-9, capacity: {cpu: 64, memory: 128}}
+  - {name: host-10, capacity: {cpu: 64, memory: 128}}
+  - {name: host-11, capacity: {cpu: 64, memory: 128}}
+  - {name: host-12, capacity: {cpu: 64, memory: 128}}
+  - {name: host-13, capacity: {cpu: 64, memory: 128}}
+  - {name: host-14, capacity: {cpu: 64, memory: 128}}
+  - {name: host-15, capacity: {cpu: 64, memory: 128}}
+  - {name: host-16, capacity: {cpu: 64, memory: 128}}
+  - {name: host-17, capacity: {cpu: 64, memory: 128}}
+  - {name: host-18, capacity: {cpu: 64, memory: 128}}
+  - {name: host-19, capacity: {cpu: 64, memory: 128}}
+  - {name: host-20, capacity: {cpu: 64, memory: 128}}
+  - {name: host-21, capacity: {cpu: 64, memory: 128}}
+  - {name: host-22, capacity: {cpu: 64, memory: 128}}
+  - {name: host-23, capacity: {cpu: 64, memory: 128}}
+  - {name: host-24, capacity: {cpu: 64, memory: 128}}
+  - {name: host-25, capacity: {cpu: 64, memory: 128}}
+  - {name: host-26, capacity: {cpu: 64, memory: 128}}
+  - {name: host-27, capacity: {cpu: 64, memory: 128}}
+  - {name: host-28, capacity: {cpu: 64, memory: 128}}
+  - {name: host-29, capacity: {cpu: 64, memory: 128}}
+  - {name: host-30, capacity: {cpu: 64, memory: 128}}
+  - {name: host-31, capacity: {cpu: 64, memory: 128}}
+  - {name: host-32, capacity: {cpu: 64, memory: 128}}
+  - {name: host-33, capacity: {cpu: 64, memory: 128}}
+vms:
+  - {name: app-1-1, demand: {cpu: 2, memory: 8}}
+  - {name: app-1-2, demand: {cpu: 2, memory: 8}}
+  - {name: app-2-1, demand: {cpu: 2, memory: 2}}
+  - {name: app-2-2, demand: {cpu: 2, memory: 2}}
+  - {name: app-3-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-4-1, demand: {cpu: 4, memory: 4}}
+  - {name: app-4-2, demand: {cpu: 4, memory: 4}}
+  - {name: app-4-3, demand: {cpu: 4, memory: 4}}
+  - {name: app-5-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-6-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-6-2, demand: {cpu: 4, memory: 8}}
+  - {name: app-6-3, demand: {cpu: 4, memory: 8}}
+  - {name: app-6-4, demand: {cpu: 4, memory: 8}}
+  - {name: app-6-5, demand: {cpu: 4, memory: 8}}
+  - {name: app-6-6, demand: {cpu: 4, memory: 8}}
+  - {name: app-6-7, demand: {cpu: 4, memory: 8}}
+  - {name: app-7-1, demand: {cpu: 4, memory: 16}}
+  - {name: app-7-2, demand: {cpu: 4, memory: 16}}
+  - {name: app-7-3, demand: {cpu: 4, memory: 16}}
+  - {name: app-8-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-9-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-10-1, demand: {cpu: 8, memory: 16}}
+  - {name: app-10-2, demand: {cpu: 8, memory: 16}}
+  - {name: app-11-1, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-2, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-3, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-4, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-5, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-6, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-7, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-8, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-9, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-10, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-11, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-12, demand: {cpu: 16, memory: 64}}
+  - {name: app-11-13, demand: {cpu: 16, memory: 64}}
+  - {name: app-12-1, demand: {cpu: 8, memory: 16}}
+  - {name: app-12-2, demand: {cpu: 8, memory: 16}}
+  - {name: app-12-3, demand: {cpu: 8, memory: 16}}
+  - {name: app-13-1, demand: {cpu: 8, memory: 16}}
+  - {name: app-13-2, demand: {cpu: 8, memory: 16}}
+  - {name: app-14-1, demand: {cpu: 16, memory: 32}}
+  - {name: app-14-2, demand: {cpu: 16, memory: 32}}
+  - {name: app-15-1, demand: {cpu: 16, memory: 32}}
+  - {name: app-15-2, demand: {cpu: 16, memory: 32}}
+  - {name: app-16-1, demand: {cpu: 8, memory: 16}}
+  - {name: app-16-2, demand: {cpu: 8, memory: 16}}
+  - {name: app-16-3, demand: {cpu: 8, memory: 16}}
+  - {name: app-17-1, demand: {cpu: 8, memory: 32}}
+  - {name: app-18-1, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-2, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-3, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-4, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-5, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-6, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-7, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-8, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-9, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-10, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-11, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-12, demand: {cpu: 2, memory: 2}}
+  - {name: app-18-13, demand: {cpu: 2, memory: 2}}
+  - {name: app-19-1, demand: {cpu: 1, memory: 1}}
+  - {name: app-19-2, demand: {cpu: 1, memory: 1}}
+  - {name: app-19-3, demand: {cpu: 1, memory: 1}}
+  - {name: app-19-4, demand: {cpu: 1, memory: 1}}
+  - {name: app-19-5, demand: {cpu: 1, memory: 1}}
+  - {name: app-19-6, demand: {cpu: 1, memory: 1}}
+  - {name: app-19-7, demand: {cpu: 1, memory: 1}}
+  - {name: app-19-8, demand: {cpu: 1, memory: 1}}
+  - {name: app-20-1, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-2, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-3, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-4, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-5, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-6, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-7, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-8, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-9, demand: {cpu: 8, memory: 8}}
+  - {name: app-20-10, demand: {cpu: 8, memory: 8}}
+  - {name: app-21-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-22-1, demand: {cpu: 8, memory: 32}}
+  - {name: app-23-1, demand: {cpu: 8, memory: 16}}
+  - {name: app-23-2, demand: {cpu: 8, memory: 16}}
+  - {name: app-24-1, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-2, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-3, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-4, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-5, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-6, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-7, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-8, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-9, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-10, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-11, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-12, demand: {cpu: 2, memory: 2}}
+  - {name: app-24-13, demand: {cpu: 2, memory: 2}}
+  - {name: app-25-1, demand: {cpu: 1, memory: 1}}
+  - {name: app-26-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-2, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-3, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-4, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-5, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-6, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-7, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-8, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-9, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-10, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-11, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-12, demand: {cpu: 2, memory: 4}}
+  - {name: app-26-13, demand: {cpu: 2, memory: 4}}
+  - {name: app-27-1, demand: {cpu: 8, memory: 8}}
+  - {name: app-27-2, demand: {cpu: 8, memory: 8}}
+  - {name: app-27-3, demand: {cpu: 8, memory: 8}}
+  - {name: app-28-1, demand: {cpu: 4, memory: 4}}
+  - {name: app-28-2, demand: {cpu: 4, memory: 4}}
+  - {name: app-29-1, demand: {cpu: 8, memory: 16}}
+  - {name: app-29-2, demand: {cpu: 8, memory: 16}}
+  - {name: app-29-3, demand: {cpu: 8, memory: 16}}
+  - {name: app-29-4, demand: {cpu: 8, memory: 16}}
+  - {name: app-30-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-31-1, demand: {cpu: 4, memory: 4}}
+  - {name: app-31-2, demand: {cpu: 4, memory: 4}}
+  - {name: app-31-3, demand: {cpu: 4, memory: 4}}
+  - {name: app-32-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-32-2, demand: {cpu: 2, memory: 4}}
+  - {name: app-33-1, demand: {cpu: 8, memory: 16}}
+  - {name: app-34-1, demand: {cpu: 16, memory: 32}}
+  - {name: app-34-2, demand: {cpu: 16, memory: 32}}
+  - {name: app-34-3, demand: {cpu: 16, memory: 32}}
+  - {name: app-34-4, demand: {cpu: 16, memory: 32}}
+  - {name: app-34-5, demand: {cpu: 16, memory: 32}}
+  - {name: app-35-1, demand: {cpu: 8, memory: 16}}
+  - {name: app-35-2, demand: {cpu: 8, memory: 16}}
+  - {name: app-36-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-2, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-3, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-4, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-5, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-6, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-7, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-8, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-9, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-10, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-11, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-12, demand: {cpu: 2, memory: 4}}
+  - {name: app-36-13, demand: {cpu: 2, memory: 4}}
+  - {name: app-37-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-2, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-3, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-4, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-5, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-6, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-7, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-8, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-9, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-10, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-11, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-12, demand: {cpu: 4, memory: 8}}
+  - {name: app-37-13, demand: {cpu: 4, memory: 8}}
+  - {name: app-38-1, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-2, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-3, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-4, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-5, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-6, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-7, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-8, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-9, demand: {cpu: 1, memory: 1}}
+  - {name: app-38-10, demand: {cpu: 1, memory: 1}}
+  - {name: app-39-1, demand: {cpu: 4, memory: 4}}
+  - {name: app-39-2, demand: {cpu: 4, memory: 4}}
+  - {name: app-40-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-40-2, demand: {cpu: 4, memory: 8}}
+  - {name: app-40-3, demand: {cpu: 4, memory: 8}}
+  - {name: app-41-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-42-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-2, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-3, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-4, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-5, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-6, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-7, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-8, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-9, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-10, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-11, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-12, demand: {cpu: 2, memory: 4}}
+  - {name: app-42-13, demand: {cpu: 2, memory: 4}}
+  - {name: app-43-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-43-2, demand: {cpu: 4, memory: 8}}
+  - {name: app-43-3, demand: {cpu: 4, memory: 8}}
+  - {name: app-43-4, demand: {cpu: 4, memory: 8}}
+  - {name: app-43-5, demand: {cpu: 4, memory: 8}}
+  - {name: app-44-1, demand: {cpu: 16, memory: 32}}
+  - {name: app-45-1, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-2, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-3, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-4, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-5, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-6, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-7, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-8, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-9, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-10, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-11, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-12, demand: {cpu: 1, memory: 4}}
+  - {name: app-45-13, demand: {cpu: 1, memory: 4}}
+  - {name: app-46-1, demand: {cpu: 1, memory: 2}}
+  - {name: app-46-2, demand: {cpu: 1, memory: 2}}
+  - {name: app-46-3, demand: {cpu: 1, memory: 2}}
+  - {name: app-46-4, demand: {cpu: 1, memory: 2}}
+  - {name: app-46-5, demand: {cpu: 1, memory: 2}}
+  - {name: app-47-1, demand: {cpu: 8, memory: 8}}
+  - {name: app-48-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-49-1, demand: {cpu: 4, memory: 16}}
+  - {name: app-49-2, demand: {cpu: 4, memory: 16}}
+  - {name: app-49-3, demand: {cpu: 4, memory: 16}}
+  - {name: app-50-1, demand: {cpu: 1, memory: 1}}
+  - {name: app-51-1, demand: {cpu: 2, memory: 4}}
+  - {name: app-52-1, demand: {cpu: 1, memory: 4}}
+  - {name: app-53-1, demand: {cpu: 4, memory: 8}}
+  - {name: app-54-1, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-2, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-3, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-4, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-5, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-6, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-7, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-8, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-9, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-10, demand: {cpu: 4, memory: 16}}
+  - {name: app-54-11, demand: {cpu: 4, memory: 16}}
+  - {name: app-55-1, demand: {cpu: 1, memory: 1}}
+  - {name: app-56-1, demand: {cpu: 2, memory: 2}}
+  - {name: app-57-1, demand: {cpu: 4, memory: 16}}
+  - {name: app-57-2, demand: {cpu: 4, memory: 16}}
+  - {name: app-58-1, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-2, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-3, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-4, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-5, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-6, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-7, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-8, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-9, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-10, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-11, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-12, demand: {cpu: 1, memory: 2}}
+  - {name: app-58-13, demand: {cpu: 1, memory: 2}}
+groups:
+  app-1: [app-1-1, app-1-2]
+  app-37: [app-37-1, app-37-2, app-37-3, app-37-4, app-37-5, app-37-6, app-37-7, app-37-8, app-37-9, app-37-10, app-37-11, app-37-12, app-37-13]
+  app-2: [app-2-1, app-2-2]
+  app-42: [app-42-1, app-42-2, app-42-3, app-42-4, app-42-5, app-42-6, app-42-7, app-42-8, app-42-9, app-42-10, app-42-11, app-42-12, app-42-13]
+  app-4: [app-4-1, app-4-2, app-4-3]
+  app-6: [app-6-1, app-6-2, app-6-3, app-6-4, app-6-5, app-6-6, app-6-7]
+  app-26: [app-26-1, app-26-2, app-26-3, app-26-4, app-26-5, app-26-6, app-26-7, app-26-8, app-26-9, app-26-10, app-26-11, app-26-12, app-26-13]
+  app-7: [app-7-1, app-7-2, app-7-3]
+  app-36: [app-36-1, app-36-2, app-36-3, app-36-4, app-36-5, app-36-6, app-36-7, app-36-8, app-36-9, app-36-10, app-36-11, app-36-12, app-36-13]
+  app-34: [app-34-1, app-34-2, app-34-3, app-34-4, app-34-5]
+  app-45: [app-45-1, app-45-2, app-45-3, app-45-4, app-45-5, app-45-6, app-45-7, app-45-8, app-45-9, app-45-10, app-45-11, app-45-12, app-45-13]
+  app-10: [app-10-1, app-10-2]
+  app-11: [app-11-1, app-11-2, app-11-3, app-11-4, app-11-5, app-11-6, app-11-7, app-11-8, app-11-9, app-11-10, app-11-11, app-11-12, app-11-13]
+  app-20: [app-20-1, app-20-2, app-20-3, app-20-4, app-20-5, app-20-6, app-20-7, app-20-8, app-20-9, app-20-10]
+  app-12: [app-12-1, app-12-2, app-12-3]
+  app-58: [app-58-1, app-58-2, app-58-3, app-58-4, app-58-5, app-58-6, app-58-7, app-58-8, app-58-9, app-58-10, app-58-11, app-58-12, app-58-13]
+  app-13: [app-13-1, app-13-2]
+  app-24: [app-24-1, app-24-2, app-24-3, app-24-4, app-24-5, app-24-6, app-24-7, app-24-8, app-24-9, app-24-10, app-24-11, app-24-12, app-24-13]
+  app-14: [app-14-1, app-14-2]
+  app-15: [app-15-1, app-15-2]
+  app-16: [app-16-1, app-16-2, app-16-3]
+  app-18: [app-18-1, app-18-2, app-18-3, app-18-4, app-18-5, app-18-6, app-18-7, app-18-8, app-18-9, app-18-10, app-18-11, app-18-12, app-18-13]
+  app-31: [app-31-1, app-31-2, app-31-3]
+  app-19: [app-19-1, app-19-2, app-19-3, app-19-4, app-19-5, app-19-6, app-19-7, app-19-8]
+  app-23: [app-23-1, app-23-2]
+  app-27: [app-27-1, app-27-2, app-27-3]
+  app-28: [app-28-1, app-28-2]
+  app-29: [app-29-1, app-29-2, app-29-3, app-29-4]
+  app-38: [app-38-1, app-38-2, app-38-3, app-38-4, app-38-5, app-38-6, app-38-7, app-38-8, app-38-9, app-38-10]
+  app-32: [app-32-1, app-32-2]
+  app-35: [app-35-1, app-35-2]
+  app-46: [app-46-1, app-46-2, app-46-3, app-46-4, app-46-5]
+  app-39: [app-39-1, app-39-2]
+  app-40: [app-40-1, app-40-2, app-40-3]
+  app-43: [app-43-1, app-43-2, app-43-3, app-43-4, app-43-5]
+  app-54: [app-54-1, app-54-2, app-54-3, app-54-4, app-54-5, app-54-6, app-54-7, app-54-8, app-54-9, app-54-10, app-54-11]
+  app-49: [app-49-1, app-49-2, app-49-3]
+  app-57: [app-57-1, app-57-2]
+rules:
+  - {kind: apart, vms: [app-1], max: 1}
+  - {kind: avoid, vms: [app-1], others: [app-37], max: 1}
+  - {kind: avoid, vms: [app-1], others: [app-52-1]}
+  - {kind: avoid, vms: [app-1], others: [app-34], max: 1}
+  - {kind: avoid, vms: [app-1], others: [app-37], max: 1}
+  - {kind: avoid, vms: [app-1], others: [app-44-1]}
+  - {kind: apart, vms: [app-2], max: 1}
+  - {kind: avoid, vms: [app-2], others: [app-37], max: 2}
+  - {kind: avoid, vms: [app-2], others: [app-42], max: 2}
+  - {kind: avoid, vms: [app-2], others: [app-1]}
+  - {kind: avoid, vms: [app-3-1], others: [app-42], max: 1}
+  - {kind: apart, vms: [app-4], max: 1}
+  - {kind: avoid, vms: [app-4], others: [app-14]}
+  - {kind: avoid, vms: [app-5-1], others: [app-36], max: 2}
+  - {kind: avoid, vms: [app-5-1], others: [app-26], max: 1}
+  - {kind: apart, vms: [app-6], max: 2}
+  - {kind: avoid, vms: [app-6], others: [app-26], max: 2}
+  - {kind: apart, vms: [app-7], max: 1}
+  - {kind: avoid, vms: [app-7], others: [app-19], max: 1}
+  - {kind: avoid, vms: [app-7], others: [app-36]}
+  - {kind: avoid, vms: [app-7], others: [app-58]}
+  - {kind: avoid, vms: [app-8-1], others: [app-34]}
+  - {kind: avoid, vms: [app-8-1], others: [app-43]}
+  - {kind: avoid, vms: [app-9-1], others: [app-40], max: 1}
+  - {kind: avoid, vms: [app-9-1], others: [app-24], max: 3}
+  - {kind: avoid, vms: [app-9-1], others: [app-45], max: 1}
+  - {kind: avoid, vms: [app-9-1], others: [app-45], max: 1}
+  - {kind: avoid, vms: [app-9-1], others: [app-20]}
+  - {kind: apart, vms: [app-10], max: 1}
+  - {kind: avoid, vms: [app-10], others: [app-18], max: 2}
+  - {kind: avoid, vms: [app-10], others: [app-33-1]}
+  - {kind: avoid, vms: [app-10], others: [app-15]}
+  - {kind: apart, vms: [app-11], max: 2}
+  - {kind: avoid, vms: [app-11], others: [app-27], max: 1}
+  - {kind: avoid, vms: [app-11], others: [app-39], max: 1}
+  - {kind: avoid, vms: [app-11], others: [app-20], max: 2}
+  - {kind: apart, vms: [app-12], max: 1}
+  - {kind: avoid, vms: [app-12], others: [app-58], max: 1}
+  - {kind: avoid, vms: [app-12], others: [app-6], max: 2}
+  - {kind: avoid, vms: [app-12], others: [app-54], max: 2}
+  - {kind: apart, vms: [app-13], max: 1}
+  - {kind: avoid, vms: [app-13], others: [app-6]}
+  - {kind: avoid, vms: [app-13], others: [app-35]}
+  - {kind: avoid, vms: [app-13], others: [app-57]}
+  - {kind: avoid, vms: [app-13], others: [app-24], max: 1}
+  - {kind: avoid, vms: [app-13], others: [app-11]}
+  - {kind: apart, vms: [app-14], max: 1}
+  - {kind: avoid, vms: [app-14], others: [app-51-1]}
+  - {kind: avoid, vms: [app-14], others: [app-4]}
+  - {kind: avoid, vms: [app-14], others: [app-12]}
+  - {kind: avoid, vms: [app-14], others: [app-46]}
+  - {kind: apart, vms: [app-15], max: 1}
+  - {kind: avoid, vms: [app-15], others: [app-20], max: 1}
+  - {kind: avoid, vms: [app-15], others: [app-31]}
+  - {kind: avoid, vms: [app-15], others: [app-11], max: 1}
+  - {kind: avoid, vms: [app-15], others: [app-11], max: 1}
+  - {kind: apart, vms: [app-16], max: 1}
+  - {kind: avoid, vms: [app-16], others: [app-11], max: 1}
+  - {kind: avoid, vms: [app-17-1], others: [app-18], max: 1}
+  - {kind: apart, vms: [app-18], max: 2}
+  - {kind: avoid, vms: [app-18], others: [app-31], max: 1}
+  - {kind: avoid, vms: [app-18], others: [app-24], max: 3}
+  - {kind: avoid, vms: [app-18], others: [app-37], max: 2}
+  - {kind: apart, vms: [app-19], max: 2}
+  - {kind: avoid, vms: [app-19], others: [app-11], max: 1}
+  - {kind: avoid, vms: [app-19], others: [app-24], max: 3}
+  - {kind: avoid, vms: [app-19], others: [app-20], max: 1}
+  - {kind: apart, vms: [app-20], max: 2}
+  - {kind: avoid, vms: [app-20], others: [app-7], max: 1}
+  - {kind: avoid, vms: [app-20], others: [app-10], max: 1}
+  - {kind: avoid, vms: [app-21-1], others: [app-1]}
+  - {kind: apart, vms: [app-23], max: 1}
+  - {kind: avoid, vms: [app-23], others: [app-24], max: 2}
+  - {kind: avoid, vms: [app-23], others: [app-50-1]}
+  - {kind: apart, vms: [app-24], max: 3}
+  - {kind: avoid, vms: [app-25-1], others: [app-36], max: 2}
+  - {kind: apart, vms: [app-26], max: 2}
+  - {kind: avoid, vms: [app-26], others: [app-20], max: 2}
+  - {kind: avoid, vms: [app-26], others: [app-45], max: 3}
+  - {kind: avoid, vms: [app-26], others: [app-12]}
+  - {kind: avoid, vms: [app-26], others: [app-37], max: 3}
+  - {kind: avoid, vms: [app-26], others: [app-38], max: 1}
+  - {kind: apart, vms: [app-27], max: 1}
+  - {kind: apart, vms: [app-28], max: 1}
+  - {kind: avoid, vms: [app-28], others: [app-42], max: 2}
+  - {kind: avoid, vms: [app-28], others: [app-42], max: 2}
+  - {kind: avoid, vms: [app-28], others: [app-1], max: 1}
+  - {kind: apart, vms: [app-29], max: 1}
+  - {kind: avoid, vms: [app-29], others: [app-26], max: 1}
+  - {kind: apart, vms: [app-31], max: 1}
+  - {kind: avoid, vms: [app-31], others: [app-37], max: 1}
+  - {kind: avoid, vms: [app-31], others: [app-38], max: 1}
+  - {kind: avoid, vms: [app-31], others: [app-20], max: 2}
+  - {kind: avoid, vms: [app-31], others: [app-8-1]}
+  - {kind: apart, vms: [app-32], max: 1}
+  - {kind: avoid, vms: [app-32], others: [app-45], max: 1}
+  - {kind: avoid, vms: [app-33-1], others: [app-24], max: 2}
+  - {kind: avoid, vms: [app-33-1], others: [app-10]}
+  - {kind: avoid, vms: [app-33-1], others: [app-11]}
+  - {kind: apart, vms: [app-34], max: 1}
+  - {kind: avoid, vms: [app-34], others: [app-11], max: 1}
+  - {kind: apart, vms: [app-35], max: 1}
+  - {kind: avoid, vms: [app-35], others: [app-45]}
+  - {kind: avoid, vms: [app-35], others: [app-11]}
+  - {kind: apart, vms: [app-36], max: 3}
+  - {kind: avoid, vms: [app-36], others: [app-58], max: 3}
+  - {kind: apart, vms: [app-37], max: 3}
+  - {kind: avoid, vms: [app-37], others: [app-35], max: 1}
+  - {kind: avoid, vms: [app-37], others: [app-18], max: 2}
+  - {kind: apart, vms: [app-38], max: 1}
+  - {kind: avoid, vms: [app-38], others: [app-46], max: 1}
+  - {kind: avoid, vms: [app-38], others: [app-12], max: 1}
+  - {kind: apart, vms: [app-39], max: 1}
+  - {kind: avoid, vms: [app-39], others: [app-26]}
+  - {kind: avoid, vms: [app-39], others: [app-34], max: 1}
+  - {kind: avoid, vms: [app-39], others: [app-12], max: 1}
+  - {kind: avoid, vms: [app-39], others: [app-13]}
+  - {kind: apart, vms: [app-40], max: 1}
+  - {kind: avoid, vms: [app-40], others: [app-17-1]}
+  - {kind: apart, vms: [app-42], max: 2}
+  - {kind: avoid, vms: [app-42], others: [app-26], max: 2}
+  - {kind: avoid, vms: [app-42], others: [app-58], max: 1}
+  - {kind: avoid, vms: [app-42], others: [app-7], max: 1}
+  - {kind: apart, vms: [app-43], max: 2}
+  - {kind: avoid, vms: [app-43], others: [app-19], max: 1}
+  - {kind: avoid, vms: [app-44-1], others: [app-37]}
+  - {kind: avoid, vms: [app-44-1], others: [app-7], max: 1}
+  - {kind: avoid, vms: [app-44-1], others: [app-54]}
+  - {kind: avoid, vms: [app-44-1], others: [app-16]}
+  - {kind: apart, vms: [app-45], max: 3}
+  - {kind: avoid, vms: [app-45], others: [app-18], max: 2}
+  - {kind: avoid, vms: [app-45], others: [app-15]}
+  - {kind: avoid, vms: [app-45], others: [app-29], max: 1}
+  - {kind: avoid, vms: [app-45], others: [app-58], max: 4}
+  - {kind: avoid, vms: [app-45], others: [app-20], max: 2}
+  - {kind: apart, vms: [app-46], max: 1}
+  - {kind: avoid, vms: [app-47-1], others: [app-19], max: 1}
+  - {kind: avoid, vms: [app-48-1], others: [app-10]}
+  - {kind: avoid, vms: [app-48-1], others: [app-23]}
+  - {kind: avoid, vms: [app-48-1], others: [app-37]}
+  - {kind: apart, vms: [app-49], max: 2}
+  - {kind: avoid, vms: [app-49], others: [app-26], max: 2}
+  - {kind: avoid, vms: [app-49], others: [app-6]}
+  - {kind: avoid, vms: [app-49], others: [app-6]}
+  - {kind: avoid, vms: [app-49], others: [app-29]}
+  - {kind: avoid, vms: [app-49], others: [app-58], max: 3}
+  - {kind: avoid, vms: [app-51-1], others: [app-45]}
+  - {kind: avoid, vms: [app-51-1], others: [app-20]}
+  - {kind: avoid, vms: [app-51-1], others: [app-36]}
+  - {kind: avoid, vms: [app-52-1], others: [app-12]}
+  - {kind: avoid, vms: [app-52-1], others: [app-20]}
+  - {kind: avoid, vms: [app-52-1], others: [app-18], max: 1}
+  - {kind: avoid, vms: [app-52-1], others: [app-12]}
+  - {kind: avoid, vms: [app-52-1], others: [app-58]}
+  - {kind: apart, vms: [app-54], max: 2}
+  - {kind: avoid, vms: [app-54], others: [app-45], max: 3}
+  - {kind: avoid, vms: [app-54], others: [app-7], max: 1}
+  - {kind: avoid, vms: [app-54], others: [app-38], max: 1}
+  - {kind: avoid, vms: [app-54], others: [app-58], max: 4}
+  - {kind: avoid, vms: [app-56-1], others: [app-26], max: 2}
+  - {kind: avoid, vms: [app-56-1], others: [app-1]}
+  - {kind: apart, vms: [app-57], max: 1}
+  - {kind: avoid, vms: [app-57], others: [app-6]}
+  - {kind: avoid, vms: [app-57], others: [app-9-1]}
+  - {kind: apart, vms: [app-58], max: 4}
+  - {kind: avoid, vms: [app-58], others: [app-18], max: 2}

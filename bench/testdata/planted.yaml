@@ -1,0 +1,283 @@
+version: 1
+hosts:
+  - {name: host-1, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-1, zone: a}}
+  - {name: host-2, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-1, zone: a}}
+  - {name: host-3, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-1, zone: a}}
+  - {name: host-4, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-1, zone: a}}
+  - {name: host-5, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-1, zone: a}}
+  - {name: host-6, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-2, zone: b}}
+  - {name: host-7, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-2, zone: b}}
+  - {name: host-8, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-2, zone: b}}
+  - {name: host-9, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-2, zone: b}}
+  - {name: host-10, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-2, zone: b}}
+  - {name: host-11, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-3, zone: c}}
+  - {name: host-12, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-3, zone: c}}
+  - {name: host-13, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-3, zone: c}}
+  - {name: host-14, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-3, zone: c}}
+  - {name: host-15, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-3, zone: c}}
+  - {name: host-16, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-4, zone: a}}
+  - {name: host-17, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-4, zone: a}}
+  - {name: host-18, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-4, zone: a}}
+  - {name: host-19, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-4, zone: a}}
+  - {name: host-20, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-4, zone: a}}
+  - {name: host-21, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-5, zone: b}}
+  - {name: host-22, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-5, zone: b}}
+  - {name: host-23, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-5, zone: b}}
+  - {name: host-24, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-5, zone: b}}
+  - {name: host-25, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-5, zone: b}}
+  - {name: host-26, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-6, zone: c}}
+  - {name: host-27, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-6, zone: c}}
+  - {name: host-28, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-6, zone: c}}
+  - {name: host-29, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-6, zone: c}}
+  - {name: host-30, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-6, zone: c}}
+  - {name: host-31, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-7, zone: a}}
+  - {name: host-32, capacity: {cpu: 64000, memory: 262144, disk: 400000}, labels: {rack: rack-7, zone: a}}
+vms:
+  - {name: vm-1, demand: {cpu: 12599, memory: 30751, disk: 79346}}
+  - {name: vm-2, demand: {cpu: 7666, memory: 20780, disk: 43715}}
+  - {name: vm-3, demand: {cpu: 3241, memory: 9144, disk: 24878}}
+  - {name: vm-4, demand: {cpu: 2561, memory: 23404, disk: 36846}}
+  - {name: vm-5, demand: {cpu: 10035, memory: 14167, disk: 26525}}
+  - {name: vm-6, demand: {cpu: 1644, memory: 16207, disk: 18575}, host: host-23, pinned: true}
+  - {name: vm-7, demand: {cpu: 2731, memory: 16959, disk: 10509}}
+  - {name: vm-8, demand: {cpu: 4590, memory: 14049, disk: 55967}}
+  - {name: vm-9, demand: {cpu: 2882, memory: 28823, disk: 19637}}
+  - {name: vm-10, demand: {cpu: 5086, memory: 22427, disk: 29730}}
+  - {name: vm-11, demand: {cpu: 8617, memory: 41040, disk: 57166}}
+  - {name: vm-12, demand: {cpu: 2087, memory: 22184, disk: 32512}}
+  - {name: vm-13, demand: {cpu: 13404, memory: 53445, disk: 106868}}
+  - {name: vm-14, demand: {cpu: 2735, memory: 6137, disk: 24765}}
+  - {name: vm-15, demand: {cpu: 14765, memory: 74458, disk: 78178}}
+  - {name: vm-16, demand: {cpu: 12428, memory: 110630, disk: 65335}}
+  - {name: vm-17, demand: {cpu: 13563, memory: 17271, disk: 76241}}
+  - {name: vm-18, demand: {cpu: 4266, memory: 32085, disk: 27949}}
+  - {name: vm-19, demand: {cpu: 5995, memory: 21381, disk: 58911}}
+  - {name: vm-20, demand: {cpu: 5884, memory: 46165, disk: 25388}}
+  - {name: vm-21, demand: {cpu: 7547, memory: 48567, disk: 90976}}
+  - {name: vm-22, demand: {cpu: 7156, memory: 14978, disk: 40919}}
+  - {name: vm-23, demand: {cpu: 7474, memory: 16612, disk: 16900}}
+  - {name: vm-24, demand: {cpu: 6803, memory: 38431, disk: 61995}}
+  - {name: vm-25, demand: {cpu: 8556, memory: 18790, disk: 31080}}
+  - {name: vm-26, demand: {cpu: 7809, memory: 12800, disk: 21130}}
+  - {name: vm-27, demand: {cpu: 6656, memory: 30775, disk: 45841}}
+  - {name: vm-28, demand: {cpu: 8612, memory: 41709, disk: 40255}}
+  - {name: vm-29, demand: {cpu: 8625, memory: 28633, disk: 36967}}
+  - {name: vm-30, demand: {cpu: 7433, memory: 29838, disk: 31482}}
+  - {name: vm-31, demand: {cpu: 8449, memory: 49999, disk: 82060}}
+  - {name: vm-32, demand: {cpu: 11136, memory: 54518, disk: 91083}}
+  - {name: vm-33, demand: {cpu: 10446, memory: 51935, disk: 36323}, host: host-3, pinned: true}
+  - {name: vm-34, demand: {cpu: 7821, memory: 24787, disk: 35300}}
+  - {name: vm-35, demand: {cpu: 8226, memory: 28560, disk: 53770}}
+  - {name: vm-36, demand: {cpu: 7357, memory: 44540, disk: 72296}}
+  - {name: vm-37, demand: {cpu: 6510, memory: 29659, disk: 23746}}
+  - {name: vm-38, demand: {cpu: 6470, memory: 16084, disk: 20047}}
+  - {name: vm-39, demand: {cpu: 4744, memory: 12946, disk: 46154}}
+  - {name: vm-40, demand: {cpu: 3177, memory: 9624, disk: 10985}}
+  - {name: vm-41, demand: {cpu: 10007, memory: 37656, disk: 32538}}
+  - {name: vm-42, demand: {cpu: 9946, memory: 21929, disk: 29069}}
+  - {name: vm-43, demand: {cpu: 13581, memory: 28755, disk: 95627}}
+  - {name: vm-44, demand: {cpu: 11413, memory: 31737, disk: 68127}}
+  - {name: vm-45, demand: {cpu: 7685, memory: 14749, disk: 35515}}
+  - {name: vm-46, demand: {cpu: 7141, memory: 28917, disk: 42295}}
+  - {name: vm-47, demand: {cpu: 3297, memory: 22411, disk: 29483}}
+  - {name: vm-48, demand: {cpu: 6029, memory: 65620, disk: 60269}}
+  - {name: vm-49, demand: {cpu: 9802, memory: 17656, disk: 66617}}
+  - {name: vm-50, demand: {cpu: 12284, memory: 35190, disk: 91209}}
+  - {name: vm-51, demand: {cpu: 3807, memory: 28145, disk: 32898}}
+  - {name: vm-52, demand: {cpu: 6186, memory: 28818, disk: 41607}}
+  - {name: vm-53, demand: {cpu: 7684, memory: 14920, disk: 50692}}
+  - {name: vm-54, demand: {cpu: 3862, memory: 30748, disk: 35955}}
+  - {name: vm-55, demand: {cpu: 10399, memory: 35808, disk: 74335}}
+  - {name: vm-56, demand: {cpu: 3340, memory: 19997, disk: 21179}}
+  - {name: vm-57, demand: {cpu: 5622, memory: 27066, disk: 66390}}
+  - {name: vm-58, demand: {cpu: 6086, memory: 22929, disk: 22531}}
+  - {name: vm-59, demand: {cpu: 6995, memory: 30363, disk: 43733}}
+  - {name: vm-60, demand: {cpu: 14326, memory: 54982, disk: 75289}}
+  - {name: vm-61, demand: {cpu: 4393, memory: 44597, disk: 87577}}
+  - {name: vm-62, demand: {cpu: 7566, memory: 23654, disk: 52734}}
+  - {name: vm-63, demand: {cpu: 6796, memory: 19475, disk: 41251}, host: host-4, pinned: true}
+  - {name: vm-64, demand: {cpu: 11746, memory: 41884, disk: 37870}}
+  - {name: vm-65, demand: {cpu: 4798, memory: 38775, disk: 45570}}
+  - {name: vm-66, demand: {cpu: 16082, memory: 58430, disk: 30017}}
+  - {name: vm-67, demand: {cpu: 7695, memory: 19081, disk: 72901}}
+  - {name: vm-68, demand: {cpu: 10711, memory: 16059, disk: 23673}}
+  - {name: vm-69, demand: {cpu: 6811, memory: 12073, disk: 20400}}
+  - {name: vm-70, demand: {cpu: 6966, memory: 38307, disk: 24684}}
+  - {name: vm-71, demand: {cpu: 2517, memory: 31105, disk: 44462}}
+  - {name: vm-72, demand: {cpu: 13476, memory: 88171, disk: 129346}}
+  - {name: vm-73, demand: {cpu: 8053, memory: 29396, disk: 72681}}
+  - {name: vm-74, demand: {cpu: 1605, memory: 19322, disk: 10734}}
+  - {name: vm-75, demand: {cpu: 5037, memory: 31259, disk: 53276}}
+  - {name: vm-76, demand: {cpu: 7699, memory: 16658, disk: 77407}}
+  - {name: vm-77, demand: {cpu: 13238, memory: 40701, disk: 48036}}
+  - {name: vm-78, demand: {cpu: 7567, memory: 40731, disk: 45083}}
+  - {name: vm-79, demand: {cpu: 5709, memory: 16664, disk: 29267}}
+  - {name: vm-80, demand: {cpu: 6315, memory: 14107, disk: 33211}}
+  - {name: vm-81, demand: {cpu: 10291, memory: 44610, disk: 67502}}
+  - {name: vm-82, demand: {cpu: 5375, memory: 29258, disk: 79071}}
+  - {name: vm-83, demand: {cpu: 9096, memory: 46134, disk: 50439}}
+  - {name: vm-84, demand: {cpu: 7767, memory: 20862, disk: 53609}}
+  - {name: vm-85, demand: {cpu: 6113, memory: 32401, disk: 25058}}
+  - {name: vm-86, demand: {cpu: 4337, memory: 44927, disk: 56316}}
+  - {name: vm-87, demand: {cpu: 13320, memory: 34017, disk: 64438}, host: host-20, pinned: true}
+  - {name: vm-88, demand: {cpu: 10383, memory: 32673, disk: 98600}}
+  - {name: vm-89, demand: {cpu: 7282, memory: 19254, disk: 35199}}
+  - {name: vm-90, demand: {cpu: 12433, memory: 43243, disk: 33242}}
+  - {name: vm-91, demand: {cpu: 4288, memory: 18744, disk: 23999}}
+  - {name: vm-92, demand: {cpu: 8901, memory: 24563, disk: 43851}, host: host-14, pinned: true}
+  - {name: vm-93, demand: {cpu: 5560, memory: 46276, disk: 77912}}
+  - {name: vm-94, demand: {cpu: 3256, memory: 10196, disk: 26195}}
+  - {name: vm-95, demand: {cpu: 3023, memory: 14366, disk: 42619}}
+  - {name: vm-96, demand: {cpu: 6369, memory: 25178, disk: 16262}}
+  - {name: vm-97, demand: {cpu: 3919, memory: 31655, disk: 25811}}
+  - {name: vm-98, demand: {cpu: 4211, memory: 50979, disk: 37002}}
+  - {name: vm-99, demand: {cpu: 8142, memory: 25105, disk: 63227}}
+  - {name: vm-100, demand: {cpu: 3338, memory: 21242, disk: 24778}}
+  - {name: vm-101, demand: {cpu: 11729, memory: 17718, disk: 46958}}
+  - {name: vm-102, demand: {cpu: 8093, memory: 20672, disk: 48239}}
+  - {name: vm-103, demand: {cpu: 19823, memory: 46161, disk: 57318}}
+  - {name: vm-104, demand: {cpu: 12175, memory: 23951, disk: 48297}}
+  - {name: vm-105, demand: {cpu: 1591, memory: 20691, disk: 26109}}
+  - {name: vm-106, demand: {cpu: 3848, memory: 19846, disk: 55118}}
+  - {name: vm-107, demand: {cpu: 5047, memory: 28690, disk: 18641}}
+  - {name: vm-108, demand: {cpu: 4070, memory: 44819, disk: 62623}}
+  - {name: vm-109, demand: {cpu: 9281, memory: 20345, disk: 97741}}
+  - {name: vm-110, demand: {cpu: 7926, memory: 27572, disk: 18803}}
+  - {name: vm-111, demand: {cpu: 2264, memory: 17580, disk: 17868}}
+  - {name: vm-112, demand: {cpu: 6583, memory: 33267, disk: 58041}}
+  - {name: vm-113, demand: {cpu: 6962, memory: 25703, disk: 102393}}
+  - {name: vm-114, demand: {cpu: 5386, memory: 20607, disk: 29641}}
+  - {name: vm-115, demand: {cpu: 5145, memory: 14919, disk: 38511}}
+  - {name: vm-116, demand: {cpu: 13995, memory: 24514, disk: 65449}}
+  - {name: vm-117, demand: {cpu: 6092, memory: 45858, disk: 56008}}
+  - {name: vm-118, demand: {cpu: 2709, memory: 8093, disk: 18951}}
+  - {name: vm-119, demand: {cpu: 5845, memory: 17298, disk: 20363}}
+  - {name: vm-120, demand: {cpu: 9917, memory: 43319, disk: 60213}}
+  - {name: vm-121, demand: {cpu: 10377, memory: 18778, disk: 73832}}
+  - {name: vm-122, demand: {cpu: 4686, memory: 23723, disk: 46855}}
+  - {name: vm-123, demand: {cpu: 8377, memory: 34692, disk: 24378}}
+  - {name: vm-124, demand: {cpu: 4471, memory: 29523, disk: 18829}}
+  - {name: vm-125, demand: {cpu: 2797, memory: 26507, disk: 45240}}
+  - {name: vm-126, demand: {cpu: 2827, memory: 14562, disk: 38837}}
+  - {name: vm-127, demand: {cpu: 2860, memory: 35141, disk: 33256}}
+  - {name: vm-128, demand: {cpu: 8827, memory: 58979, disk: 54844}}
+  - {name: vm-129, demand: {cpu: 3668, memory: 16951, disk: 51406}}
+  - {name: vm-130, demand: {cpu: 6765, memory: 13655, disk: 23675}}
+  - {name: vm-131, demand: {cpu: 7703, memory: 26468, disk: 25934}}
+  - {name: vm-132, demand: {cpu: 13195, memory: 112946, disk: 126173}}
+  - {name: vm-133, demand: {cpu: 2735, memory: 32131, disk: 20850}}
+  - {name: vm-134, demand: {cpu: 12725, memory: 61415, disk: 48518}}
+  - {name: vm-135, demand: {cpu: 24961, memory: 60248, disk: 78162}}
+  - {name: vm-136, demand: {cpu: 4072, memory: 29494, disk: 26527}}
+  - {name: vm-137, demand: {cpu: 3380, memory: 10901, disk: 27631}}
+  - {name: vm-138, demand: {cpu: 10090, memory: 43042, disk: 35932}}
+  - {name: vm-139, demand: {cpu: 7184, memory: 32094, disk: 64470}}
+  - {name: vm-140, demand: {cpu: 9971, memory: 23447, disk: 55942}}
+  - {name: vm-141, demand: {cpu: 12822, memory: 36827, disk: 58471}}
+  - {name: vm-142, demand: {cpu: 4306, memory: 33157, disk: 53346}}
+  - {name: vm-143, demand: {cpu: 5690, memory: 49948, disk: 33885}}
+  - {name: vm-144, demand: {cpu: 9865, memory: 38846, disk: 38406}}
+  - {name: vm-145, demand: {cpu: 5791, memory: 10864, disk: 32948}}
+  - {name: vm-146, demand: {cpu: 10659, memory: 15849, disk: 26365}, host: host-13, pinned: true}
+  - {name: vm-147, demand: {cpu: 4846, memory: 40166, disk: 34741}}
+  - {name: vm-148, demand: {cpu: 8920, memory: 31571, disk: 62269}}
+  - {name: vm-149, demand: {cpu: 6248, memory: 23294, disk: 58412}}
+  - {name: vm-150, demand: {cpu: 11021, memory: 56002, disk: 108311}}
+  - {name: vm-151, demand: {cpu: 9385, memory: 27724, disk: 19708}}
+  - {name: vm-152, demand: {cpu: 4340, memory: 24125, disk: 57411}}
+  - {name: vm-153, demand: {cpu: 15161, memory: 21145, disk: 79115}}
+  - {name: vm-154, demand: {cpu: 7439, memory: 36526, disk: 37737}}
+  - {name: vm-155, demand: {cpu: 3676, memory: 12710, disk: 14462}}
+  - {name: vm-156, demand: {cpu: 14409, memory: 62896, disk: 57645}}
+  - {name: vm-157, demand: {cpu: 3109, memory: 34559, disk: 23798}}
+  - {name: vm-158, demand: {cpu: 2720, memory: 12568, disk: 19337}}
+  - {name: vm-159, demand: {cpu: 6559, memory: 29802, disk: 33100}}
+  - {name: vm-160, demand: {cpu: 22104, memory: 60832, disk: 138300}}
+  - {name: vm-161, demand: {cpu: 9985, memory: 62959, disk: 96795}}
+  - {name: vm-162, demand: {cpu: 13919, memory: 74491, disk: 50760}}
+  - {name: vm-163, demand: {cpu: 3648, memory: 37492, disk: 26920}}
+  - {name: vm-164, demand: {cpu: 14628, memory: 76925, disk: 101669}}
+  - {name: vm-165, demand: {cpu: 6551, memory: 27283, disk: 37287}}
+  - {name: vm-166, demand: {cpu: 7900, memory: 45654, disk: 27473}}
+  - {name: vm-167, demand: {cpu: 2588, memory: 10669, disk: 21040}}
+  - {name: vm-168, demand: {cpu: 12070, memory: 41339, disk: 85918}}
+  - {name: vm-169, demand: {cpu: 5930, memory: 15911, disk: 48619}}
+  - {name: vm-170, demand: {cpu: 1783, memory: 19796, disk: 28476}}
+  - {name: vm-171, demand: {cpu: 5060, memory: 23603, disk: 70729}}
+  - {name: vm-172, demand: {cpu: 8752, memory: 19432, disk: 34657}}
+  - {name: vm-173, demand: {cpu: 7620, memory: 31287, disk: 56364}}
+  - {name: vm-174, demand: {cpu: 5042, memory: 17190, disk: 53026}}
+  - {name: vm-175, demand: {cpu: 3751, memory: 21083, disk: 23834}}
+  - {name: vm-176, demand: {cpu: 5401, memory: 41478, disk: 60567}}
+  - {name: vm-177, demand: {cpu: 16554, memory: 30259, disk: 90338}}
+  - {name: vm-178, demand: {cpu: 7260, memory: 30876, disk: 31885}}
+  - {name: vm-179, demand: {cpu: 17858, memory: 27914, disk: 113149}}
+  - {name: vm-180, demand: {cpu: 8322, memory: 54266, disk: 57317}}
+  - {name: vm-181, demand: {cpu: 10472, memory: 46559, disk: 59653}}
+  - {name: vm-182, demand: {cpu: 5219, memory: 31539, disk: 34412}}
+  - {name: vm-183, demand: {cpu: 3879, memory: 22190, disk: 33073}}
+  - {name: vm-184, demand: {cpu: 9333, memory: 40050, disk: 54348}}
+  - {name: vm-185, demand: {cpu: 6526, memory: 8905, disk: 29469}}
+  - {name: vm-186, demand: {cpu: 2623, memory: 12072, disk: 27472}}
+  - {name: vm-187, demand: {cpu: 14093, memory: 21672, disk: 39571}}
+  - {name: vm-188, demand: {cpu: 4538, memory: 55012, disk: 28945}}
+  - {name: vm-189, demand: {cpu: 18659, memory: 39788, disk: 55367}}
+  - {name: vm-190, demand: {cpu: 3312, memory: 16399, disk: 20218}}
+  - {name: vm-191, demand: {cpu: 5752, memory: 23611, disk: 41416}}
+  - {name: vm-192, demand: {cpu: 3830, memory: 17694, disk: 31011}}
+  - {name: vm-193, demand: {cpu: 4447, memory: 24372, disk: 14404}}
+  - {name: vm-194, demand: {cpu: 4489, memory: 20733, disk: 16153}}
+  - {name: vm-195, demand: {cpu: 6068, memory: 46998, disk: 97759}}
+  - {name: vm-196, demand: {cpu: 4333, memory: 19382, disk: 37356}}
+  - {name: vm-197, demand: {cpu: 8348, memory: 27322, disk: 42220}}
+  - {name: vm-198, demand: {cpu: 6517, memory: 13498, disk: 46594}}
+  - {name: vm-199, demand: {cpu: 4975, memory: 15075, disk: 26494}}
+  - {name: vm-200, demand: {cpu: 8079, memory: 13140, disk: 50133}}
+rules:
+  - {kind: together, vms: [vm-19, vm-200]}
+  - {kind: together, vms: [vm-7, vm-65, vm-105]}
+  - {kind: together, vms: [vm-50, vm-58, vm-69]}
+  - {kind: together, vms: [vm-29, vm-95, vm-133]}
+  - {kind: together, vms: [vm-107, vm-129, vm-182]}
+  - {kind: together, vms: [vm-93, vm-112]}
+  - {kind: together, vms: [vm-29, vm-37, vm-40, vm-122], per: zone}
+  - {kind: together, vms: [vm-14, vm-111, vm-143, vm-161, vm-198], per: zone}
+  - {kind: together, vms: [vm-1, vm-37, vm-88, vm-122], per: zone}
+  - {kind: together, vms: [vm-1, vm-180], per: zone}
+  - {kind: together, vms: [vm-30, vm-82, vm-122], per: zone}
+  - {kind: apart, vms: [vm-15, vm-38, vm-48, vm-61, vm-75, vm-102, vm-151, vm-180, vm-194], max: 1}
+  - {kind: apart, vms: [vm-56, vm-71, vm-90, vm-111, vm-124, vm-154, vm-172, vm-180, vm-181, vm-183, vm-189, vm-192], max: 1}
+  - {kind: apart, vms: [vm-18, vm-51, vm-100, vm-127], max: 1}
+  - {kind: apart, vms: [vm-22, vm-32, vm-46, vm-83, vm-116, vm-126, vm-129, vm-152, vm-164, vm-184, vm-193], max: 1}
+  - {kind: apart, vms: [vm-13, vm-71, vm-145], max: 1}
+  - {kind: apart, vms: [vm-6, vm-17, vm-20, vm-58, vm-74, vm-79, vm-101, vm-102, vm-118, vm-131, vm-172, vm-196], max: 2}
+  - {kind: apart, vms: [vm-27, vm-31, vm-38, vm-40, vm-52, vm-156, vm-191], max: 1}
+  - {kind: apart, vms: [vm-51, vm-77, vm-88, vm-99, vm-156, vm-191], max: 1}
+  - {kind: apart, vms: [vm-21, vm-28, vm-35, vm-72, vm-89, vm-169], max: 2, per: zone}
+  - {kind: apart, vms: [vm-60, vm-62], max: 1, per: zone}
+  - {kind: apart, vms: [vm-79, vm-81], max: 1, per: zone}
+  - {kind: apart, vms: [vm-51, vm-148, vm-166, vm-186], max: 2, per: zone}
+  - {kind: apart, vms: [vm-10, vm-114, vm-183, vm-186], max: 3, per: zone}
+  - {kind: apart, vms: [vm-26, vm-109], max: 1, per: zone}
+  - {kind: apart, vms: [vm-46, vm-54], max: 1, per: rack}
+  - {kind: apart, vms: [vm-117, vm-161, vm-181, vm-194], max: 1, per: rack}
+  - {kind: apart, vms: [vm-18, vm-49, vm-115], max: 1, per: rack}
+  - {kind: avoid, vms: [vm-11, vm-12, vm-54, vm-57], others: [vm-34, vm-41, vm-56, vm-96, vm-125, vm-170, vm-175]}
+  - {kind: avoid, vms: [vm-41, vm-174], others: [vm-29, vm-88, vm-128]}
+  - {kind: avoid, vms: [vm-34, vm-102], others: [vm-30, vm-37, vm-104, vm-123, vm-139, vm-150, vm-163, vm-199]}
+  - {kind: avoid, vms: [vm-10, vm-19, vm-86, vm-129], others: [vm-31, vm-35, vm-57, vm-76, vm-111, vm-119, vm-139, vm-196]}
+  - {kind: only, vms: [vm-36], labels: {rack: rack-2}}
+  - {kind: only, vms: [vm-47], labels: {rack: rack-7}}
+  - {kind: only, vms: [vm-172], labels: {rack: rack-3}}
+  - {kind: only, vms: [vm-92, vm-111, vm-194], labels: {zone: c}}
+  - {kind: only, vms: [vm-25], labels: {rack: rack-3}}
+  - {kind: only, vms: [vm-132], labels: {rack: rack-4}}
+  - {kind: only, vms: [vm-134, vm-147, vm-158, vm-169, vm-195], labels: {zone: a}}
+  - {kind: only, vms: [vm-12, vm-99, vm-132, vm-165], labels: {zone: a}}
+  - {kind: only, vms: [vm-191], labels: {rack: rack-7}}
+  - {kind: only, vms: [vm-24, vm-41, vm-75, vm-93, vm-101, vm-134, vm-163], labels: {zone: a}}
+  - {kind: never, vms: [vm-74, vm-134, vm-140], labels: {rack: rack-5}}
+  - {kind: never, vms: [vm-2, vm-28, vm-88, vm-181], labels: {rack: rack-2}}
+  - {kind: never, vms: [vm-61, vm-102, vm-109], labels: {zone: b}}
+  - {kind: never, vms: [vm-8, vm-74, vm-112, vm-118, vm-125, vm-163], labels: {zone: c}}
+  - {kind: never, vms: [vm-13, vm-51, vm-125, vm-129, vm-146], labels: {rack: rack-6}}

@@ -1,0 +1,360 @@
+version: 1
+hosts:
+  - {name: host-1, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-1, zone: a}}
+  - {name: host-2, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-1, zone: a}}
+  - {name: host-3, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-1, zone: a}}
+  - {name: host-4, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-2, zone: b}}
+  - {name: host-5, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-2, zone: b}}
+  - {name: host-6, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-2, zone: b}}
+  - {name: host-7, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-3, zone: c}}
+  - {name: host-8, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-3, zone: c}}
+  - {name: host-9, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-3, zone: c}}
+  - {name: host-10, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-4, zone: a}}
+  - {name: host-11, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-4, zone: a}}
+  - {name: host-12, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-4, zone: a}}
+  - {name: host-13, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-5, zone: b}}
+  - {name: host-14, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-5, zone: b}}
+  - {name: host-15, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-5, zone: b}}
+  - {name: host-16, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-6, zone: c}}
+  - {name: host-17, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-6, zone: c}}
+  - {name: host-18, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-6, zone: c}}
+  - {name: host-19, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-7, zone: a}}
+  - {name: host-20, capacity: {cpu: 112, memory: 448Gi}, labels: {rack: rack-7, zone: a}}
+vms:
+  - {name: vm-1, demand: {cpu: 4, memory: 8Gi}, host: host-15}
+  - {name: vm-2, demand: {cpu: 8, memory: 16Gi}, host: host-10}
+  - {name: vm-3, demand: {cpu: 8, memory: 16Gi}, host: host-13}
+  - {name: vm-4, demand: {cpu: 16, memory: 32Gi}, host: host-11}
+  - {name: vm-5, demand: {cpu: 2, memory: 16Gi}, host: host-20}
+  - {name: vm-6, demand: {cpu: 2, memory: 16Gi}, host: host-7}
+  - {name: vm-7, demand: {cpu: 1, memory: 2Gi}, host: host-1}
+  - {name: vm-8, demand: {cpu: 1, memory: 4Gi}, host: host-2}
+  - {name: vm-9, demand: {cpu: 1, memory: 4Gi}, host: host-1}
+  - {name: vm-10, demand: {cpu: 2, memory: 16Gi}, host: host-5}
+  - {name: vm-11, demand: {cpu: 1, memory: 2Gi}, host: host-20}
+  - {name: vm-12, demand: {cpu: 1, memory: 4Gi}, host: host-1}
+  - {name: vm-13, demand: {cpu: 1, memory: 2Gi}, host: host-4}
+  - {name: vm-14, demand: {cpu: 2, memory: 8Gi}, host: host-7}
+  - {name: vm-15, demand: {cpu: 4, memory: 8Gi}, host: host-14}
+  - {name: vm-16, demand: {cpu: 2, memory: 8Gi}, host: host-3}
+  - {name: vm-17, demand: {cpu: 4, memory: 16Gi}, host: host-18}
+  - {name: vm-18, demand: {cpu: 2, memory: 4Gi}, host: host-10}
+  - {name: vm-19, demand: {cpu: 4, memory: 16Gi}, host: host-10}
+  - {name: vm-20, demand: {cpu: 8, memory: 32Gi}, host: host-4}
+  - {name: vm-21, demand: {cpu: 4, memory: 16Gi}, host: host-6}
+  - {name: vm-22, demand: {cpu: 8, memory: 32Gi}, host: host-7}
+  - {name: vm-23, demand: {cpu: 4, memory: 8Gi}, host: host-10}
+  - {name: vm-24, demand: {cpu: 4, memory: 16Gi}, host: host-14}
+  - {name: vm-25, demand: {cpu: 4, memory: 32Gi}, host: host-15}
+  - {name: vm-26, demand: {cpu: 4, memory: 8Gi}, host: host-4}
+  - {name: vm-27, demand: {cpu: 2, memory: 4Gi}, host: host-10}
+  - {name: vm-28, demand: {cpu: 8, memory: 16Gi}, host: host-8}
+  - {name: vm-29, demand: {cpu: 1, memory: 4Gi}, host: host-12}
+  - {name: vm-30, demand: {cpu: 4, memory: 32Gi}, host: host-12}
+  - {name: vm-31, demand: {cpu: 1, memory: 4Gi}, host: host-10}
+  - {name: vm-32, demand: {cpu: 4, memory: 16Gi}, host: host-18}
+  - {name: vm-33, demand: {cpu: 4, memory: 8Gi}, host: host-2}
+  - {name: vm-34, demand: {cpu: 4, memory: 8Gi}, host: host-10}
+  - {name: vm-35, demand: {cpu: 16, memory: 64Gi}, host: host-1}
+  - {name: vm-36, demand: {cpu: 16, memory: 64Gi}, host: host-9}
+  - {name: vm-37, demand: {cpu: 8, memory: 32Gi}, host: host-13}
+  - {name: vm-38, demand: {cpu: 2, memory: 16Gi}, host: host-17}
+  - {name: vm-39, demand: {cpu: 2, memory: 8Gi}, host: host-7}
+  - {name: vm-40, demand: {cpu: 2, memory: 16Gi}, host: host-18}
+  - {name: vm-41, demand: {cpu: 4, memory: 16Gi}, host: host-1}
+  - {name: vm-42, demand: {cpu: 4, memory: 16Gi}, host: host-11}
+  - {name: vm-43, demand: {cpu: 16, memory: 64Gi}, host: host-3}
+  - {name: vm-44, demand: {cpu: 8, memory: 32Gi}, host: host-4}
+  - {name: vm-45, demand: {cpu: 8, memory: 32Gi}, host: host-19}
+  - {name: vm-46, demand: {cpu: 1, memory: 4Gi}, host: host-14}
+  - {name: vm-47, demand: {cpu: 1, memory: 2Gi}, host: host-4}
+  - {name: vm-48, demand: {cpu: 2, memory: 4Gi}, host: host-1}
+  - {name: vm-49, demand: {cpu: 16, memory: 64Gi}, host: host-2}
+  - {name: vm-50, demand: {cpu: 4, memory: 16Gi}, host: host-12}
+  - {name: vm-51, demand: {cpu: 2, memory: 16Gi}, host: host-19}
+  - {name: vm-52, demand: {cpu: 4, memory: 16Gi}, host: host-4}
+  - {name: vm-53, demand: {cpu: 4, memory: 32Gi}, host: host-1}
+  - {name: vm-54, demand: {cpu: 2, memory: 16Gi}, host: host-3}
+  - {name: vm-55, demand: {cpu: 16, memory: 64Gi}, host: host-18}
+  - {name: vm-56, demand: {cpu: 1, memory: 4Gi}, host: host-4}
+  - {name: vm-57, demand: {cpu: 4, memory: 8Gi}, host: host-18}
+  - {name: vm-58, demand: {cpu: 1, memory: 4Gi}, host: host-2}
+  - {name: vm-59, demand: {cpu: 2, memory: 8Gi}, host: host-20}
+  - {name: vm-60, demand: {cpu: 4, memory: 8Gi}, host: host-4}
+  - {name: vm-61, demand: {cpu: 1, memory: 4Gi}, host: host-4}
+  - {name: vm-62, demand: {cpu: 8, memory: 32Gi}, host: host-16}
+  - {name: vm-63, demand: {cpu: 4, memory: 8Gi}, host: host-6, pinned: true}
+  - {name: vm-64, demand: {cpu: 8, memory: 32Gi}, host: host-12}
+  - {name: vm-65, demand: {cpu: 4, memory: 16Gi}, host: host-5}
+  - {name: vm-66, demand: {cpu: 8, memory: 32Gi}, host: host-10}
+  - {name: vm-67, demand: {cpu: 2, memory: 4Gi}, host: host-11}
+  - {name: vm-68, demand: {cpu: 8, memory: 32Gi}, host: host-9}
+  - {name: vm-69, demand: {cpu: 4, memory: 32Gi}, host: host-8}
+  - {name: vm-70, demand: {cpu: 2, memory: 8Gi}, host: host-11}
+  - {name: vm-71, demand: {cpu: 16, memory: 64Gi}, host: host-17}
+  - {name: vm-72, demand: {cpu: 1, memory: 4Gi}, host: host-20}
+  - {name: vm-73, demand: {cpu: 16, memory: 128Gi}, host: host-18}
+  - {name: vm-74, demand: {cpu: 1, memory: 4Gi}, host: host-4}
+  - {name: vm-75, demand: {cpu: 1, memory: 2Gi}, host: host-17}
+  - {name: vm-76, demand: {cpu: 4, memory: 8Gi}, host: host-20}
+  - {name: vm-77, demand: {cpu: 1, memory: 2Gi}, host: host-9}
+  - {name: vm-78, demand: {cpu: 2, memory: 4Gi}, host: host-6}
+  - {name: vm-79, demand: {cpu: 8, memory: 32Gi}, host: host-4}
+  - {name: vm-80, demand: {cpu: 2, memory: 4Gi}, host: host-18}
+  - {name: vm-81, demand: {cpu: 4, memory: 32Gi}, host: host-3}
+  - {name: vm-82, demand: {cpu: 1, memory: 2Gi}, host: host-17}
+  - {name: vm-83, demand: {cpu: 1, memory: 4Gi}, host: host-17}
+  - {name: vm-84, demand: {cpu: 4, memory: 8Gi}, host: host-4}
+  - {name: vm-85, demand: {cpu: 1, memory: 4Gi}, host: host-20}
+  - {name: vm-86, demand: {cpu: 4, memory: 32Gi}, host: host-20}
+  - {name: vm-87, demand: {cpu: 2, memory: 8Gi}, host: host-12}
+  - {name: vm-88, demand: {cpu: 1, memory: 4Gi}, host: host-5}
+  - {name: vm-89, demand: {cpu: 4, memory: 8Gi}, host: host-3}
+  - {name: vm-90, demand: {cpu: 4, memory: 16Gi}, host: host-1}
+  - {name: vm-91, demand: {cpu: 1, memory: 4Gi}, host: host-4}
+  - {name: vm-92, demand: {cpu: 2, memory: 4Gi}, host: host-10}
+  - {name: vm-93, demand: {cpu: 2, memory: 4Gi}, host: host-14}
+  - {name: vm-94, demand: {cpu: 2, memory: 8Gi}, host: host-20}
+  - {name: vm-95, demand: {cpu: 4, memory: 16Gi}, host: host-17}
+  - {name: vm-96, demand: {cpu: 4, memory: 16Gi}, host: host-4}
+  - {name: vm-97, demand: {cpu: 1, memory: 2Gi}, host: host-1}
+  - {name: vm-98, demand: {cpu: 1, memory: 4Gi}, host: host-7}
+  - {name: vm-99, demand: {cpu: 4, memory: 16Gi}, host: host-3}
+  - {name: vm-100, demand: {cpu: 2, memory: 4Gi}, host: host-12}
+  - {name: vm-101, demand: {cpu: 4, memory: 32Gi}, host: host-10}
+  - {name: vm-102, demand: {cpu: 8, memory: 32Gi}, host: host-1}
+  - {name: vm-103, demand: {cpu: 1, memory: 4Gi}, host: host-10}
+  - {name: vm-104, demand: {cpu: 16, memory: 64Gi}, host: host-5}
+  - {name: vm-105, demand: {cpu: 2, memory: 8Gi}, host: host-3}
+  - {name: vm-106, demand: {cpu: 2, memory: 8Gi}, host: host-18}
+  - {name: vm-107, demand: {cpu: 1, memory: 4Gi}, host: host-18}
+  - {name: vm-108, demand: {cpu: 4, memory: 8Gi}, host: host-20}
+  - {name: vm-109, demand: {cpu: 1, memory: 4Gi}, host: host-6}
+  - {name: vm-110, demand: {cpu: 4, memory: 16Gi}, host: host-11}
+  - {name: vm-111, demand: {cpu: 4, memory: 8Gi}, host: host-17}
+  - {name: vm-112, demand: {cpu: 2, memory: 4Gi}, host: host-18}
+  - {name: vm-113, demand: {cpu: 8, memory: 32Gi}, host: host-1}
+  - {name: vm-114, demand: {cpu: 1, memory: 2Gi}, host: host-18}
+  - {name: vm-115, demand: {cpu: 4, memory: 8Gi}, host: host-12}
+  - {name: vm-116, demand: {cpu: 2, memory: 16Gi}, host: host-5}
+  - {name: vm-117, demand: {cpu: 8, memory: 32Gi}, host: host-9}
+  - {name: vm-118, demand: {cpu: 8, memory: 32Gi}, host: host-19}
+  - {name: vm-119, demand: {cpu: 1, memory: 4Gi}, host: host-4}
+  - {name: vm-120, demand: {cpu: 4, memory: 8Gi}, host: host-9}
+  - {name: vm-121, demand: {cpu: 8, memory: 64Gi}, host: host-6}
+  - {name: vm-122, demand: {cpu: 1, memory: 4Gi}, host: host-10}
+  - {name: vm-123, demand: {cpu: 1, memory: 4Gi}, host: host-13}
+  - {name: vm-124, demand: {cpu: 8, memory: 16Gi}, host: host-3}
+  - {name: vm-125, demand: {cpu: 1, memory: 8Gi}, host: host-16}
+  - {name: vm-126, demand: {cpu: 4, memory: 16Gi}, host: host-16}
+  - {name: vm-127, demand: {cpu: 2, memory: 8Gi}, host: host-17}
+  - {name: vm-128, demand: {cpu: 4, memory: 16Gi}, host: host-2}
+  - {name: vm-129, demand: {cpu: 2, memory: 8Gi}, host: host-14}
+  - {name: vm-130, demand: {cpu: 8, memory: 16Gi}, host: host-5}
+  - {name: vm-131, demand: {cpu: 1, memory: 2Gi}, host: host-9}
+  - {name: vm-132, demand: {cpu: 1, memory: 2Gi}, host: host-3}
+  - {name: vm-133, demand: {cpu: 1, memory: 2Gi}, host: host-20}
+  - {name: vm-134, demand: {cpu: 1, memory: 4Gi}, host: host-19}
+  - {name: vm-135, demand: {cpu: 1, memory: 2Gi}, host: host-3}
+  - {name: vm-136, demand: {cpu: 16, memory: 64Gi}, host: host-13}
+  - {name: vm-137, demand: {cpu: 16, memory: 32Gi}, host: host-9}
+  - {name: vm-138, demand: {cpu: 1, memory: 8Gi}, host: host-14}
+  - {name: vm-139, demand: {cpu: 4, memory: 8Gi}, host: host-15}
+  - {name: vm-140, demand: {cpu: 2, memory: 8Gi}, host: host-1}
+  - {name: vm-141, demand: {cpu: 2, memory: 8Gi}, host: host-16}
+  - {name: vm-142, demand: {cpu: 1, memory: 4Gi}, host: host-2}
+  - {name: vm-143, demand: {cpu: 4, memory: 16Gi}, host: host-19}
+  - {name: vm-144, demand: {cpu: 4, memory: 32Gi}, host: host-17}
+  - {name: vm-145, demand: {cpu: 2, memory: 8Gi}, host: host-18}
+  - {name: vm-146, demand: {cpu: 8, memory: 32Gi}, host: host-14}
+  - {name: vm-147, demand: {cpu: 2, memory: 8Gi}, host: host-4}
+  - {name: vm-148, demand: {cpu: 2, memory: 8Gi}, host: host-6}
+  - {name: vm-149, demand: {cpu: 2, memory: 8Gi}, host: host-20}
+  - {name: vm-150, demand: {cpu: 4, memory: 16Gi}, host: host-12}
+  - {name: vm-151, demand: {cpu: 2, memory: 4Gi}, host: host-6}
+  - {name: vm-152, demand: {cpu: 1, memory: 4Gi}, host: host-9}
+  - {name: vm-153, demand: {cpu: 2, memory: 8Gi}, host: host-17}
+  - {name: vm-154, demand: {cpu: 4, memory: 8Gi}, host: host-6}
+  - {name: vm-155, demand: {cpu: 2, memory: 4Gi}, host: host-14}
+  - {name: vm-156, demand: {cpu: 2, memory: 4Gi}, host: host-14}
+  - {name: vm-157, demand: {cpu: 2, memory: 8Gi}, host: host-20}
+  - {name: vm-158, demand: {cpu: 4, memory: 16Gi}, host: host-5}
+  - {name: vm-159, demand: {cpu: 1, memory: 4Gi}, host: host-3}
+  - {name: vm-160, demand: {cpu: 1, memory: 2Gi}, host: host-20}
+  - {name: vm-161, demand: {cpu: 4, memory: 16Gi}, host: host-18}
+  - {name: vm-162, demand: {cpu: 2, memory: 8Gi}, host: host-10}
+  - {name: vm-163, demand: {cpu: 4, memory: 16Gi}, host: host-3}
+  - {name: vm-164, demand: {cpu: 8, memory: 32Gi}, host: host-12}
+  - {name: vm-165, demand: {cpu: 1, memory: 4Gi}, host: host-9}
+  - {name: vm-166, demand: {cpu: 8, memory: 64Gi}, host: host-20}
+  - {name: vm-167, demand: {cpu: 2, memory: 4Gi}, host: host-5}
+  - {name: vm-168, demand: {cpu: 8, memory: 32Gi}, host: host-6}
+  - {name: vm-169, demand: {cpu: 8, memory: 32Gi}, host: host-17}
+  - {name: vm-170, demand: {cpu: 1, memory: 4Gi}, host: host-7}
+  - {name: vm-171, demand: {cpu: 16, memory: 64Gi}, host: host-12}
+  - {name: vm-172, demand: {cpu: 2, memory: 8Gi}, host: host-8}
+  - {name: vm-173, demand: {cpu: 2, memory: 16Gi}, host: host-4}
+  - {name: vm-174, demand: {cpu: 4, memory: 8Gi}, host: host-14}
+  - {name: vm-175, demand: {cpu: 16, memory: 32Gi}, host: host-15}
+  - {name: vm-176, demand: {cpu: 4, memory: 8Gi}, host: host-4}
+  - {name: vm-177, demand: {cpu: 2, memory: 8Gi}, host: host-13}
+  - {name: vm-178, demand: {cpu: 4, memory: 8Gi}, host: host-17}
+  - {name: vm-179, demand: {cpu: 2, memory: 8Gi}, host: host-16}
+  - {name: vm-180, demand: {cpu: 1, memory: 8Gi}, host: host-18}
+  - {name: vm-181, demand: {cpu: 4, memory: 16Gi}, host: host-14}
+  - {name: vm-182, demand: {cpu: 1, memory: 4Gi}, host: host-4}
+  - {name: vm-183, demand: {cpu: 2, memory: 8Gi}, host: host-16}
+  - {name: vm-184, demand: {cpu: 2, memory: 4Gi}, host: host-14}
+  - {name: vm-185, demand: {cpu: 16, memory: 64Gi}, host: host-7}
+  - {name: vm-186, demand: {cpu: 4, memory: 8Gi}, host: host-7}
+  - {name: vm-187, demand: {cpu: 2, memory: 4Gi}, host: host-3}
+  - {name: vm-188, demand: {cpu: 16, memory: 64Gi}, host: host-8}
+  - {name: vm-189, demand: {cpu: 1, memory: 2Gi}, host: host-16}
+  - {name: vm-190, demand: {cpu: 4, memory: 16Gi}, host: host-3}
+  - {name: vm-191, demand: {cpu: 8, memory: 64Gi}, host: host-19}
+  - {name: vm-192, demand: {cpu: 8, memory: 32Gi}, host: host-8}
+  - {name: vm-193, demand: {cpu: 8, memory: 32Gi}, host: host-3}
+  - {name: vm-194, demand: {cpu: 8, memory: 32Gi}, host: host-9}
+  - {name: vm-195, demand: {cpu: 2, memory: 16Gi}, host: host-4}
+  - {name: vm-196, demand: {cpu: 2, memory: 4Gi}, host: host-10}
+  - {name: vm-197, demand: {cpu: 2, memory: 16Gi}, host: host-4}
+  - {name: vm-198, demand: {cpu: 2, memory: 4Gi}, host: host-13}
+  - {name: vm-199, demand: {cpu: 8, memory: 16Gi}, host: host-7}
+  - {name: vm-200, demand: {cpu: 4, memory: 8Gi}, host: host-16}
+  - {name: vm-201, demand: {cpu: 1, memory: 8Gi}, host: host-5}
+  - {name: vm-202, demand: {cpu: 4, memory: 16Gi}, host: host-6}
+  - {name: vm-203, demand: {cpu: 4, memory: 16Gi}, host: host-14}
+  - {name: vm-204, demand: {cpu: 2, memory: 4Gi}, host: host-20}
+  - {name: vm-205, demand: {cpu: 2, memory: 4Gi}, host: host-12}
+  - {name: vm-206, demand: {cpu: 8, memory: 32Gi}, host: host-14}
+  - {name: vm-207, demand: {cpu: 2, memory: 8Gi}, host: host-6}
+  - {name: vm-208, demand: {cpu: 2, memory: 4Gi}, host: host-2}
+  - {name: vm-209, demand: {cpu: 2, memory: 8Gi}, host: host-18}
+  - {name: vm-210, demand: {cpu: 4, memory: 16Gi}, host: host-20}
+  - {name: vm-211, demand: {cpu: 2, memory: 8Gi}, host: host-9}
+  - {name: vm-212, demand: {cpu: 2, memory: 8Gi}, host: host-20}
+  - {name: vm-213, demand: {cpu: 2, memory: 16Gi}, host: host-13}
+  - {name: vm-214, demand: {cpu: 2, memory: 8Gi}, host: host-4}
+  - {name: vm-215, demand: {cpu: 1, memory: 2Gi}, host: host-19}
+  - {name: vm-216, demand: {cpu: 16, memory: 64Gi}, host: host-8}
+  - {name: vm-217, demand: {cpu: 4, memory: 32Gi}, host: host-10}
+  - {name: vm-218, demand: {cpu: 4, memory: 16Gi}, host: host-16}
+  - {name: vm-219, demand: {cpu: 8, memory: 32Gi}, host: host-14}
+  - {name: vm-220, demand: {cpu: 8, memory: 32Gi}, host: host-11}
+  - {name: vm-221, demand: {cpu: 2, memory: 8Gi}, host: host-5}
+  - {name: vm-222, demand: {cpu: 1, memory: 4Gi}, host: host-12}
+  - {name: vm-223, demand: {cpu: 4, memory: 16Gi}, host: host-14}
+  - {name: vm-224, demand: {cpu: 4, memory: 32Gi}, host: host-19}
+  - {name: vm-225, demand: {cpu: 8, memory: 32Gi}, host: host-2}
+  - {name: vm-226, demand: {cpu: 2, memory: 8Gi}, host: host-7}
+  - {name: vm-227, demand: {cpu: 2, memory: 4Gi}, host: host-4}
+  - {name: vm-228, demand: {cpu: 2, memory: 4Gi}, host: host-6}
+  - {name: vm-229, demand: {cpu: 4, memory: 16Gi}, host: host-17}
+  - {name: vm-230, demand: {cpu: 8, memory: 32Gi}, host: host-2}
+  - {name: vm-231, demand: {cpu: 4, memory: 8Gi}, host: host-20}
+  - {name: vm-232, demand: {cpu: 2, memory: 4Gi}, host: host-14}
+  - {name: vm-233, demand: {cpu: 2, memory: 8Gi}, host: host-3}
+  - {name: vm-234, demand: {cpu: 1, memory: 4Gi}, host: host-6}
+  - {name: vm-235, demand: {cpu: 4, memory: 16Gi}, host: host-10}
+  - {name: vm-236, demand: {cpu: 16, memory: 64Gi}, host: host-16}
+  - {name: vm-237, demand: {cpu: 8, memory: 32Gi}, host: host-11}
+  - {name: vm-238, demand: {cpu: 8, memory: 32Gi}, host: host-20}
+  - {name: vm-239, demand: {cpu: 2, memory: 16Gi}, host: host-14}
+  - {name: vm-240, demand: {cpu: 4, memory: 16Gi}, host: host-14}
+  - {name: vm-241, demand: {cpu: 4, memory: 16Gi}, host: host-6}
+  - {name: vm-242, demand: {cpu: 1, memory: 2Gi}, host: host-6}
+  - {name: vm-243, demand: {cpu: 8, memory: 16Gi}, host: host-10}
+  - {name: vm-244, demand: {cpu: 2, memory: 8Gi}, host: host-1}
+  - {name: vm-245, demand: {cpu: 8, memory: 16Gi}, host: host-7}
+  - {name: vm-246, demand: {cpu: 2, memory: 4Gi}, host: host-3}
+  - {name: vm-247, demand: {cpu: 8, memory: 32Gi}, host: host-16}
+  - {name: vm-248, demand: {cpu: 2, memory: 8Gi}, host: host-5}
+  - {name: vm-249, demand: {cpu: 4, memory: 32Gi}, host: host-11}
+  - {name: vm-250, demand: {cpu: 2, memory: 4Gi}, host: host-1}
+  - {name: vm-251, demand: {cpu: 4, memory: 32Gi}, host: host-19}
+  - {name: vm-252, demand: {cpu: 1, memory: 4Gi}, host: host-20}
+  - {name: vm-253, demand: {cpu: 4, memory: 16Gi}, host: host-6}
+  - {name: vm-254, demand: {cpu: 8, memory: 16Gi}, host: host-8}
+  - {name: vm-255, demand: {cpu: 8, memory: 32Gi}, host: host-11}
+  - {name: vm-256, demand: {cpu: 2, memory: 16Gi}, host: host-1}
+  - {name: vm-257, demand: {cpu: 8, memory: 16Gi}, host: host-8}
+  - {name: vm-258, demand: {cpu: 2, memory: 4Gi}, host: host-1}
+  - {name: vm-259, demand: {cpu: 1, memory: 2Gi}, host: host-4}
+  - {name: vm-260, demand: {cpu: 8, memory: 16Gi}, host: host-4}
+  - {name: vm-261, demand: {cpu: 8, memory: 32Gi}, host: host-13}
+  - {name: vm-262, demand: {cpu: 2, memory: 8Gi}, host: host-7}
+  - {name: vm-263, demand: {cpu: 4, memory: 8Gi}, host: host-14}
+  - {name: vm-264, demand: {cpu: 2, memory: 16Gi}, host: host-13}
+  - {name: vm-265, demand: {cpu: 1, memory: 4Gi}, host: host-3}
+  - {name: vm-266, demand: {cpu: 2, memory: 16Gi}, host: host-8}
+  - {name: vm-267, demand: {cpu: 1, memory: 4Gi}, host: host-10}
+  - {name: vm-268, demand: {cpu: 2, memory: 4Gi}, host: host-12}
+  - {name: vm-269, demand: {cpu: 1, memory: 2Gi}, host: host-19}
+  - {name: vm-270, demand: {cpu: 4, memory: 8Gi}, host: host-14}
+  - {name: vm-271, demand: {cpu: 4, memory: 8Gi}, host: host-12}
+  - {name: vm-272, demand: {cpu: 1, memory: 2Gi}, host: host-12}
+  - {name: vm-273, demand: {cpu: 4, memory: 16Gi}, host: host-14}
+  - {name: vm-274, demand: {cpu: 1, memory: 4Gi}, host: host-16}
+  - {name: vm-275, demand: {cpu: 2, memory: 8Gi}, host: host-18}
+  - {name: vm-276, demand: {cpu: 1, memory: 4Gi}, host: host-6}
+  - {name: vm-277, demand: {cpu: 2, memory: 8Gi}, host: host-17}
+  - {name: vm-278, demand: {cpu: 2, memory: 8Gi}, host: host-1}
+  - {name: vm-279, demand: {cpu: 4, memory: 16Gi}, host: host-17}
+  - {name: vm-280, demand: {cpu: 4, memory: 32Gi}, host: host-20}
+  - {name: vm-281, demand: {cpu: 2, memory: 8Gi}, host: host-19}
+  - {name: vm-282, demand: {cpu: 8, memory: 16Gi}, host: host-20}
+  - {name: vm-283, demand: {cpu: 2, memory: 4Gi}, host: host-18}
+  - {name: vm-284, demand: {cpu: 2, memory: 8Gi}, host: host-6}
+  - {name: vm-285, demand: {cpu: 2, memory: 8Gi}, host: host-13}
+  - {name: vm-286, demand: {cpu: 8, memory: 16Gi}, host: host-13}
+  - {name: vm-287, demand: {cpu: 16, memory: 128Gi}, host: host-15}
+  - {name: vm-288, demand: {cpu: 2, memory: 16Gi}, host: host-3}
+  - {name: vm-289, demand: {cpu: 2, memory: 4Gi}, host: host-16}
+  - {name: vm-290, demand: {cpu: 4, memory: 8Gi}, host: host-13}
+  - {name: vm-291, demand: {cpu: 2, memory: 16Gi}, host: host-19}
+  - {name: vm-292, demand: {cpu: 1, memory: 2Gi}, host: host-1}
+  - {name: vm-293, demand: {cpu: 4, memory: 32Gi}, host: host-4}
+  - {name: vm-294, demand: {cpu: 2, memory: 8Gi}, host: host-11}
+  - {name: vm-295, demand: {cpu: 16, memory: 64Gi}, host: host-6}
+  - {name: vm-296, demand: {cpu: 2, memory: 4Gi}, host: host-19}
+  - {name: vm-297, demand: {cpu: 4, memory: 32Gi}, host: host-1}
+  - {name: vm-298, demand: {cpu: 8, memory: 16Gi}, host: host-6}
+  - {name: vm-299, demand: {cpu: 8, memory: 64Gi}, host: host-11}
+  - {name: vm-300, demand: {cpu: 2, memory: 8Gi}, host: host-18}
+  - {name: vm-301, demand: {cpu: 1, memory: 2Gi}, host: host-1}
+  - {name: vm-302, demand: {cpu: 4, memory: 32Gi}, host: host-20}
+  - {name: vm-303, demand: {cpu: 1, memory: 4Gi}, host: host-20}
+  - {name: vm-304, demand: {cpu: 4, memory: 32Gi}, host: host-13}
+  - {name: vm-305, demand: {cpu: 1, memory: 4Gi}, host: host-6}
+  - {name: vm-306, demand: {cpu: 1, memory: 2Gi}, host: host-14}
+  - {name: vm-307, demand: {cpu: 4, memory: 8Gi}, host: host-13}
+  - {name: vm-308, demand: {cpu: 2, memory: 8Gi}, host: host-17}
+  - {name: vm-309, demand: {cpu: 2, memory: 4Gi}, host: host-5}
+rules:
+  - {kind: together, vms: [vm-60, vm-61]}
+  - {kind: together, vms: [vm-261, vm-286]}
+  - {kind: together, vms: [vm-251, vm-269, vm-281]}
+  - {kind: together, vms: [vm-17, vm-82, vm-120, vm-188], per: zone}
+  - {kind: together, vms: [vm-49, vm-142, vm-162, vm-244], per: zone}
+  - {kind: apart, vms: [vm-30, vm-117, vm-142, vm-170, vm-202], max: 1}
+  - {kind: apart, vms: [vm-29, vm-144, vm-235, vm-300], max: 1}
+  - {kind: apart, vms: [vm-1, vm-21, vm-65, vm-97, vm-120, vm-196, vm-197, vm-199, vm-222, vm-265, vm-302], max: 1}
+  - {kind: apart, vms: [vm-26, vm-158, vm-203, vm-222, vm-297], max: 1}
+  - {kind: apart, vms: [vm-18, vm-190, vm-234, vm-273, vm-281, vm-283], max: 1}
+  - {kind: apart, vms: [vm-113, vm-155, vm-201, vm-253], max: 1}
+  - {kind: apart, vms: [vm-6, vm-13, vm-19, vm-58, vm-131, vm-180, vm-248, vm-289], max: 1}
+  - {kind: apart, vms: [vm-35, vm-126, vm-158, vm-180, vm-195], max: 1}
+  - {kind: apart, vms: [vm-15, vm-67, vm-77, vm-96, vm-127, vm-177, vm-209, vm-233, vm-247, vm-276], max: 1}
+  - {kind: apart, vms: [vm-69, vm-78, vm-82, vm-108, vm-197, vm-198, vm-268], max: 1}
+  - {kind: apart, vms: [vm-20, vm-24, vm-82, vm-107, vm-183, vm-190, vm-230, vm-265], max: 3, per: zone}
+  - {kind: apart, vms: [vm-160, vm-202, vm-211], max: 1, per: zone}
+  - {kind: apart, vms: [vm-152, vm-287], max: 1, per: zone}
+  - {kind: apart, vms: [vm-105, vm-111, vm-119], max: 1, per: zone}
+  - {kind: apart, vms: [vm-102, vm-111], max: 1, per: zone}
+  - {kind: apart, vms: [vm-273, vm-274, vm-294], max: 1, per: zone}
+  - {kind: avoid, vms: [vm-33, vm-172, vm-182, vm-208], others: [vm-17, vm-34, vm-38, vm-40, vm-109, vm-139, vm-177, vm-252, vm-274]}
+  - {kind: only, vms: [vm-212], labels: {rack: rack-7}}
+  - {kind: only, vms: [vm-153, vm-170, vm-179, vm-236, vm-289], labels: {zone: c}}
+  - {kind: only, vms: [vm-17, vm-95, vm-111, vm-127, vm-189, vm-194, vm-209, vm-277], labels: {zone: c}}
+  - {kind: never, vms: [vm-48, vm-62, vm-145, vm-236, vm-254], labels: {rack: rack-4}}
+  - {kind: never, vms: [vm-22, vm-29, vm-63, vm-138, vm-163, vm-212, vm-227, vm-305], hosts: [host-13]}
