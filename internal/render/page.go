@@ -53,12 +53,12 @@ func (pg *page) section(parts ...string) {
 	pg.line(parts...)
 }
 
-// shown returns how many of count things to list.
+// shown returns how many of count things to list. A few too many take no more room than saying so.
 func (pg *page) shown(count, most int) int {
-	if pg.All {
+	if pg.All || count <= most+2 {
 		return count
 	}
-	return min(count, most)
+	return most
 }
 
 // more says how many rows were left off a list.

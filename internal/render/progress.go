@@ -71,5 +71,5 @@ func progressText(elapsed time.Duration, best *solvers.Progress) string {
 			text += " (bound " + amount(goal.Name, goal.Bound) + ")"
 		}
 	}
-	return printable.Text(text) + "  Ctrl-C takes this"
+	return printable.Text(text) + "  Ctrl-C stops here"
 }

@@ -173,6 +173,9 @@ func gauge(share float64) string {
 
 func bar(share float64) string {
 	filled := int(math.Round(min(share, 1) * barWidth))
+	if share > 0 {
+		filled = max(filled, 1)
+	}
 	return strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
 }
 
