@@ -2,6 +2,7 @@ package problem
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stowage-solver/stowage/internal/intern"
 )
@@ -56,6 +57,9 @@ type Limit struct {
 	Max    int
 	Per    *Domains
 }
+
+// Spreads reports whether the limit is on a list of VMs against itself.
+func (l Limit) Spreads() bool { return slices.Equal(l.If, l.Of) }
 
 // Domains divides the hosts into zones, racks or the like. Get one from [Forms.Domains].
 type Domains struct {

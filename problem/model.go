@@ -18,7 +18,8 @@ const NoUnit Unit = -1
 // any goroutines can share it. The slices that its methods return must not be changed.
 type Model struct {
 	Problem *Problem
-	// Goals has the form of each of the problem's active goals.
+	// Goals has the form of each of the problem's active goals. If VMs run and none of those counts
+	// moves, [Moves] follows them: no VM should move for nothing.
 	Goals []GoalForm
 
 	forms *Forms
@@ -67,6 +68,9 @@ func Compile(p *Problem) (*Model, error) {
 	m := &Model{Problem: p, forms: bindRules(p), width: len(p.Resources)}
 	for _, goal := range p.ActiveGoals() {
 		m.Goals = append(m.Goals, bindGoal(p, goal))
+	}
+	if p.Running() && !slices.ContainsFunc(m.Goals, func(form GoalForm) bool { return form.Move != 0 }) {
+		m.Goals = append(m.Goals, bindGoal(p, Moves))
 	}
 	m.room = make([]int64, 0, len(p.Hosts)*m.width)
 	for h := range p.Hosts {

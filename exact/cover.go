@@ -1,0 +1,294 @@
+package exact
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/stowage-solver/stowage/internal/intern"
+)
+
+// kind is a set of hosts with the same room and the same cost.
+type kind struct {
+	room          []int64
+	cost          int64
+	count, forced int64
+}
+
+// row says that the hosts left on must supply a need, each by the amount given for its kind.
+type row struct {
+	need   int64
+	supply []int64
+}
+
+// cover is the question which hosts of a part to leave on, so that every row is met.
+type cover struct {
+	kinds []kind
+	rows  []row
+}
+
+func (x *relaxation) coverOf(p *part, on []int64) *cover {
+	c := &cover{}
+	var table intern.Table
+	var key []byte
+	for _, h := range p.hosts {
+		cost := int64(1)
+		if on != nil {
+			cost = on[h]
+		}
+		key = intern.Append(intern.Append(key[:0], cost), x.roomOf(h)...)
+		id, isNew := table.ID(key)
+		if isNew {
+			c.kinds = append(c.kinds, kind{room: x.roomOf(h), cost: cost})
+		}
+		c.kinds[id].count++
+		if x.forced[h] {
+			c.kinds[id].forced++
+		}
+	}
+	if len(p.units) == 0 {
+		return c
+	}
+	c.rows = append(c.rows, row{need: max(p.spread, 1), supply: slices.Repeat([]int64{1}, len(c.kinds))})
+	sizes := make([]int64, len(p.units))
+	for r := range x.Width() {
+		for i, u := range p.units {
+			sizes[i] = x.Demand(u)[r]
+		}
+		c.addResource(r, sizes)
+	}
+	return c
+}
+
+// addResource adds the row for a resource's volume, and the strongest that a dual feasible
+// function makes of it.
+func (c *cover) addResource(r int, sizes []int64) {
+	var largest int64
+	for _, k := range c.kinds {
+		largest = max(largest, k.room[r])
+	}
+	rowOf := func(need int64, f func(int64) int64) row {
+		supply := make([]int64, len(c.kinds))
+		for i, k := range c.kinds {
+			supply[i] = f(k.room[r])
+		}
+		return row{need, supply}
+	}
+	volume := sum(sizes)
+	if volume == 0 {
+		return
+	}
+	c.rows = append(c.rows, rowOf(volume, func(size int64) int64 { return size }))
+	if f, need := strongestFunction(sizes, largest); f != nil {
+		c.rows = append(c.rows, rowOf(need, f))
+	}
+}
+
+// fewest returns how many hosts any one row takes, largest first. It is more than there are if a
+// row cannot be met.
+func (c *cover) fewest() int64 {
+	var forced, all int64
+	for _, k := range c.kinds {
+		forced, all = forced+k.forced, all+k.count
+	}
+	fewest, order := forced, make([]int, len(c.kinds))
+	for _, row := range c.rows {
+		need, count := row.need, forced
+		for i, k := range c.kinds {
+			order[i] = i
+			need -= supplied(k.forced, row.supply[i], need)
+		}
+		slices.SortFunc(order, func(i, j int) int { return cmp.Compare(row.supply[j], row.supply[i]) })
+		for _, i := range order {
+			if need <= 0 || row.supply[i] == 0 {
+				break
+			}
+			taken := min(c.kinds[i].count-c.kinds[i].forced, ceilDiv(need, row.supply[i]))
+			need, count = need-taken*row.supply[i], count+taken
+		}
+		if need > 0 {
+			return all + 1
+		}
+		fewest = max(fewest, count)
+	}
+	return fewest
+}
+
+// supplied returns what so many hosts give towards a need, without overflow.
+func supplied(hosts, each, need int64) int64 {
+	if each == 0 || need <= 0 {
+		return 0
+	}
+	return min(hosts, ceilDiv(need, each)) * each
+}
+
+// cheapest returns a cost that no choice of hosts goes below.
+func (c *cover) cheapest() int64 {
+	var fixed, grain int64
+	left := c.fewest()
+	for _, k := range c.kinds {
+		fixed, left = fixed+k.forced*k.cost, left-k.forced
+		if k.count > k.forced {
+			grain = gcd(k.cost, grain)
+		}
+	}
+	if grain == 0 || left <= 0 {
+		return fixed
+	}
+	var byCount int64
+	for _, k := range slices.SortedFunc(slices.Values(c.kinds), func(a, b kind) int { return cmp.Compare(a.cost, b.cost) }) {
+		taken := min(left, k.count-k.forced)
+		byCount, left = byCount+taken*k.cost, left-taken
+	}
+	if len(c.kinds) == 1 {
+		return fixed + byCount
+	}
+	byPrices := int64(math.Ceil(c.priced()/float64(grain))) * grain
+	return fixed + c.searched(max(byCount, byPrices))
+}
+
+// open returns what each row still needs once the forced hosts are on.
+func (c *cover) open() []int64 {
+	needs := make([]int64, len(c.rows))
+	for j, row := range c.rows {
+		needs[j] = row.need
+		for i, k := range c.kinds {
+			needs[j] -= supplied(k.forced, row.supply[i], needs[j])
+		}
+	}
+	return needs
+}
+
+// priced returns the Lagrangian bound on the cost of the hosts that are not forced. Put any price
+// on each row: what is needed is worth the sum of the prices, and no host is a better bargain than
+// its worth less its cost. Subgradient steps look for good prices.
+func (c *cover) priced() float64 {
+	// share[j][i] is the part of row j's open need that one host of kind i meets.
+	var share [][]float64
+	for j, need := range c.open() {
+		if need <= 0 {
+			continue
+		}
+		shares := make([]float64, len(c.kinds))
+		for i := range shares {
+			shares[i] = float64(min(c.rows[j].supply[i], need)) / float64(need)
+		}
+		share = append(share, shares)
+	}
+	prices, slopes := make([]float64, len(share)), make([]float64, len(share))
+	worth := func() float64 {
+		var needed, bargains float64
+		for j, price := range prices {
+			needed, slopes[j] = needed+price, 1
+		}
+		for i, k := range c.kinds {
+			gain := -float64(k.cost)
+			for j, price := range prices {
+				gain += price * share[j][i]
+			}
+			if count := float64(k.count - k.forced); gain > 0 {
+				bargains += gain * count
+				for j := range slopes {
+					slopes[j] -= count * share[j][i]
+				}
+			}
+		}
+		// The margin is far above the rounding of these sums.
+		return needed - bargains - 1e-11*(needed+bargains)
+	}
+
+	best, bestPrices := 0.0, make([]float64, len(share))
+	for j := range share {
+		clear(prices)
+		prices[j] = c.clearingPrice(share[j])
+		if value := worth(); value > best {
+			best = value
+			copy(bestPrices, prices)
+		}
+	}
+	copy(prices, bestPrices)
+	steps := min(3000, 3_000_000/(len(c.kinds)*len(share)+1))
+	for step, length := 0, best/4; step < steps && best > 0; step++ {
+		best = max(best, worth())
+		norm := 0.0
+		for j, slope := range slopes {
+			if slope > 0 || prices[j] > 0 {
+				norm += slope * slope
+			}
+		}
+		for j, slope := range slopes {
+			prices[j] = max(0, prices[j]+length*slope/math.Sqrt(norm+1e-18))
+		}
+		length *= math.Pow(1e-6, 1/float64(steps))
+	}
+	return best
+}
+
+// clearingPrice returns the price at which the hosts that are bargains just meet one row.
+func (c *cover) clearingPrice(share []float64) float64 {
+	var order []int
+	for i := range c.kinds {
+		if share[i] > 0 {
+			order = append(order, i)
+		}
+	}
+	price := func(i int) float64 { return float64(c.kinds[i].cost) / share[i] }
+	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(price(i), price(j)) })
+	met := 0.0
+	for n, i := range order {
+		if met += share[i] * float64(c.kinds[i].count-c.kinds[i].forced); met >= 1 || n == len(order)-1 {
+			return price(i)
+		}
+	}
+	return 0
+}
+
+// searched returns the least cost of whole hosts that meet every row, or the known bound if there
+// are too many choices to try.
+func (c *cover) searched(known int64) int64 {
+	const mostKinds = 24
+	if len(c.kinds) > mostKinds {
+		return known
+	}
+	best, tries := int64(math.MaxInt64), 200_000
+	needs := make([][]int64, len(c.kinds)+1)
+	for i := range needs {
+		needs[i] = c.open()
+	}
+	var choose func(i int, cost int64)
+	choose = func(i int, cost int64) {
+		if !slices.ContainsFunc(needs[i], func(need int64) bool { return need > 0 }) {
+			best = cost
+			return
+		}
+		if i == len(c.kinds) {
+			return
+		}
+		k := c.kinds[i]
+		var useful int64
+		for j, need := range needs[i] {
+			if supply := c.rows[j].supply[i]; need > 0 && supply > 0 {
+				useful = max(useful, ceilDiv(need, supply))
+			}
+		}
+		most, least := min(useful, k.count-k.forced), int64(0)
+		if i == len(c.kinds)-1 {
+			least = most
+		}
+		for count := most; count >= least && tries > 0 && best > known; count-- {
+			tries--
+			if cost+count*k.cost >= best {
+				continue
+			}
+			for j, need := range needs[i] {
+				needs[i+1][j] = need - supplied(count, c.rows[j].supply[i], need)
+			}
+			choose(i+1, cost+count*k.cost)
+		}
+	}
+	choose(0, 0)
+	if tries <= 0 || best == math.MaxInt64 {
+		return known
+	}
+	return max(best, known)
+}

@@ -1,0 +1,139 @@
+package heuristics
+
+import (
+	"context"
+	"slices"
+
+	"github.com/stowage-solver/stowage/exact"
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// packer puts as many of the units as it can on the hosts, which are in order of preference.
+// It may stop when the context ends.
+type packer func(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID)
+
+// answer is the whole of a heuristic's Place.
+func answer(ctx context.Context, m *problem.Model, pack packer) solvers.Answer {
+	s := packAfresh(ctx, m, pack)
+	breached, valid := Breaches(s)
+	if !valid {
+		s = packAround(ctx, m, pack)
+		breached, _ = Breaches(s)
+	}
+	return exact.NewProver(m).Certify(s, breached)
+}
+
+// Breaches reports whether a state leaves old breaches, and whether it has no others.
+func Breaches(s *problem.State) (breached, valid bool) {
+	if !s.Problem.Running() && !s.Tracked() {
+		return false, true
+	}
+	verdict, err := problem.Check(s.Problem, s.Placement(s.Assignment()))
+	return len(verdict.Violations) > 0, err == nil && len(verdict.NewBreaches()) == 0
+}
+
+// packAfresh packs all units but the pinned ones.
+func packAfresh(ctx context.Context, m *problem.Model, pack packer) *problem.State {
+	s := problem.NewState(m)
+	var units []problem.Unit
+	for u := range problem.Unit(m.Units()) {
+		if m.Pinned(u) {
+			s.Move(u, m.Home(u))
+		} else if !m.Optional(u) {
+			units = append(units, u)
+		}
+	}
+	packAll(ctx, s, units, pack)
+	return s
+}
+
+// packAround leaves the running units in place, but for those that must leave and easily can, and
+// packs the new ones.
+func packAround(ctx context.Context, m *problem.Model, pack packer) *problem.State {
+	s := problem.NewState(m)
+	s.Assign(m.Homes())
+	var misplaced []problem.Unit
+	for u := range problem.Unit(m.Units()) {
+		if home := m.Home(u); home != problem.NoHost && !m.Allowed(u, home) {
+			misplaced = append(misplaced, u)
+		}
+	}
+	if len(misplaced) > 0 {
+		index := newFitIndex(s, HostOrder(s))
+		for _, u := range bySizeDecreasing(m, misplaced) {
+			if limit := m.Problem.MaxMoves; limit == nil || s.Moved()+len(m.Members(u)) <= *limit {
+				index.placeFirst(u, 0)
+			}
+		}
+	}
+	packNew(ctx, s, pack)
+	return s
+}
+
+// packNew packs the new units that a state has not placed.
+func packNew(ctx context.Context, s *problem.State, pack packer) {
+	var units []problem.Unit
+	for u := range problem.Unit(s.Units()) {
+		if s.Host(u) == problem.NoHost && !s.Optional(u) {
+			units = append(units, u)
+		}
+	}
+	packAll(ctx, s, units, pack)
+}
+
+// packAll runs a packer. The papers assume that a VM can always go on a new host. Here rules may
+// leave it none, so if some are left over, it tries again with those placed first.
+func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack packer) {
+	if len(units) == 0 {
+		return
+	}
+	hosts := HostOrder(s)
+	unplaced := func() []problem.Unit {
+		return slices.DeleteFunc(slices.Clone(units), func(u problem.Unit) bool { return s.Host(u) != problem.NoHost })
+	}
+	pack(ctx, s, units, hosts)
+	if ctx.Err() != nil {
+		packHastily(s, unplaced(), hosts)
+		return
+	}
+	const retries = 3
+	var first []problem.Unit
+	for range retries {
+		left := slices.DeleteFunc(unplaced(), func(u problem.Unit) bool { return s.Homeless(u) != "" })
+		if len(left) == 0 {
+			return
+		}
+		before, missing := slices.Clone(s.Assignment()), s.Unplaced()
+		for _, u := range units {
+			s.Move(u, problem.NoHost)
+		}
+		first = append(left, first...)
+		index := newFitIndex(s, hosts)
+		for _, u := range first {
+			if s.Host(u) == problem.NoHost && ctx.Err() == nil {
+				index.placeFirst(u, 0)
+			}
+		}
+		pack(ctx, s, unplaced(), hosts)
+		if s.Unplaced() > missing {
+			s.Assign(before)
+			return
+		}
+	}
+}
+
+// packHastily finishes a packing that ran out of time, with a few looks for each unit.
+func packHastily(s *problem.State, units []problem.Unit, hosts []problem.HostID) {
+	const behind, ahead = 8, 64
+	front := max(0, slices.IndexFunc(hosts, func(h problem.HostID) bool { return !s.On(h) }))
+	for _, u := range units {
+		for i := front - behind; i < front+ahead && len(hosts) > 0; i++ {
+			if h := hosts[max(i, 0)%len(hosts)]; s.Accepts(u, h) {
+				s.Move(u, h)
+				front = min(max(front, i), front+1)
+				break
+			}
+		}
+	}
+}

@@ -1,0 +1,209 @@
+package search
+
+import "github.com/stowage-solver/stowage/problem"
+
+// part is none, one or two of a host's units, with their summed demand packed in lanes.
+type part struct {
+	packed uint64
+	u, v   problem.Unit
+}
+
+// hostParts caches what a host can give in an exchange: first nothing, then each unit, then pairs.
+type hostParts struct {
+	valid bool
+	list  []part
+}
+
+// mostSingles limits how many units of a crowded host one step looks at.
+const mostSingles = 32
+
+func (w *worker) partsOf(h problem.HostID) []part {
+	cache := &w.parts[h]
+	if !cache.valid {
+		w.listParts(h, cache)
+	}
+	return cache.list
+}
+
+func (w *worker) listParts(h problem.HostID, cache *hostParts) {
+	s, residents := w.s, w.s.Residents(h)
+	list := append(cache.list[:0], part{u: problem.NoUnit, v: problem.NoUnit})
+	first := 0
+	if cache.valid = len(residents) <= mostSingles; !cache.valid {
+		first = w.random.below(len(residents))
+	}
+	for i := range min(len(residents), mostSingles) {
+		if u := residents[(first+i)%len(residents)]; !s.Pinned(u) {
+			list = append(list, part{w.lanes.down(s.Demand(u), w.nothing), u, problem.NoUnit})
+		}
+	}
+	if singles := len(list); singles-1 <= pairLimit && len(w.open.hosts) <= scanAll {
+		for i := 1; i < singles; i++ {
+			for j := i + 1; j < singles; j++ {
+				u, v := list[i].u, list[j].u
+				list = append(list, part{w.lanes.down(s.Demand(u), s.Demand(v)), u, v})
+			}
+		}
+	}
+	cache.list = list
+	w.spent += int64(len(list) * (6 + 2*s.Width()))
+}
+
+// exchange is a trade of parts between the overloaded host and another.
+type exchange struct {
+	with          problem.HostID
+	going, coming part
+	delta         float64
+}
+
+// relieve makes the best exchange that it finds between an overloaded host and another, and
+// reports whether there was one that lowers the cost of overload.
+func (w *worker) relieve(a problem.HostID) bool {
+	w.step++
+	w.going = w.going[:0]
+	for _, x := range w.partsOf(a)[1:] {
+		if w.awake(x) {
+			w.going = append(w.going, x)
+		}
+	}
+	count := scanAll
+	if len(w.open.hosts) > scanAll {
+		count = scanSome
+	}
+	best := exchange{with: problem.NoHost, delta: -1e-9 * w.penalty[a]}
+	for _, b := range w.sample(count) {
+		if b == a {
+			continue
+		}
+		// No exchange can do more than end this overload, unless it ends another as well.
+		if w.scan(a, b, &best); best.delta <= -w.penalty[a]*(1-1e-9) {
+			break
+		}
+	}
+	w.spend(100)
+	if best.with == problem.NoHost {
+		return false
+	}
+	w.send(best.going, best.with)
+	w.send(best.coming, a)
+	return true
+}
+
+func (w *worker) awake(x part) bool {
+	return (x.u == problem.NoUnit || w.restUntil[x.u] <= w.step && x.u != w.held) &&
+		(x.v == problem.NoUnit || w.restUntil[x.v] <= w.step && x.v != w.held)
+}
+
+func (w *worker) send(x part, to problem.HostID) {
+	for _, u := range [...]problem.Unit{x.u, x.v} {
+		if u != problem.NoUnit {
+			w.move(u, to)
+			w.restUntil[u] = w.step + int64(restMin+w.random.below(restSpan))
+		}
+	}
+}
+
+// scan improves on the best exchange with those between two hosts.
+func (w *worker) scan(a, b problem.HostID, best *exchange) {
+	width, guards := w.s.Width(), w.lanes.guards
+	coming := w.partsOf(b)
+	allowance := w.penalty[a] + w.penalty[b] + best.delta
+	headA := w.lanes.headroom(w.slackOf(a), w.inverseWeights[int(a)*width:], allowance)
+	headB := w.lanes.headroom(w.slackOf(b), w.inverseWeights[int(b)*width:], allowance)
+	for _, x := range w.going {
+		mayCome, mayGo := headA+x.packed, headB-x.packed
+		for i := range coming {
+			if y := coming[i].packed; (mayCome-y)&(mayGo+y)&guards == guards {
+				w.consider(a, b, x, coming[i], best)
+			}
+		}
+	}
+	w.spent += int64(20 + 4*width + len(w.going)*(2+len(coming)/2))
+}
+
+func (w *worker) demandOf(u problem.Unit) []int64 {
+	if u == problem.NoUnit {
+		return w.nothing
+	}
+	return w.s.Demand(u)
+}
+
+// consider prices one exchange exactly, and keeps it if it is the best so far and the rules allow.
+func (w *worker) consider(a, b problem.HostID, x, y part, best *exchange) {
+	slackA := w.slackOf(a)
+	n := len(slackA)
+	slackB, weightsA, weightsB := w.slackOf(b)[:n], w.weightsOf(a)[:n], w.weightsOf(b)[:n]
+	xu, xv, yu, yv := w.s.Demand(x.u)[:n], w.demandOf(x.v)[:n], w.demandOf(y.u)[:n], w.demandOf(y.v)[:n]
+	w.spent += int64(12 + 2*n)
+	delta := -w.penalty[a] - w.penalty[b]
+	for r := range slackA {
+		flow := xu[r] + xv[r] - yu[r] - yv[r]
+		delta += weightsA[r]*w.overload(r, -flow-slackA[r]) + weightsB[r]*w.overload(r, flow-slackB[r])
+	}
+	if delta >= best.delta || !w.awake(y) {
+		return
+	}
+	if w.team.movable {
+		moves := w.extraMoves(x.u, b) + w.extraMoves(x.v, b) + w.extraMoves(y.u, a) + w.extraMoves(y.v, a)
+		if delta += movePrice * float64(moves); delta >= best.delta || !w.affords(moves) {
+			return
+		}
+	}
+	if len(w.charged) > 0 {
+		delta += w.charge(x.u, b, y.u)
+		if x.v != problem.NoUnit {
+			delta += w.charge(x.v, b, y.v)
+		} else if y.v != problem.NoUnit {
+			delta += w.charge(y.v, a, problem.NoUnit)
+		}
+	}
+	if delta < best.delta && w.admitsExchange(a, b, x, y) {
+		*best = exchange{with: b, going: x, coming: y, delta: delta}
+	}
+}
+
+// admitsExchange reports whether the rules allow two hosts to trade parts. Of a pair, only one
+// unit may be tied to others, so that the state can judge the trade as one move or swap.
+func (w *worker) admitsExchange(a, b problem.HostID, x, y part) bool {
+	w.spent += 30
+	u, ok := w.socialOf(x, b)
+	if !ok {
+		return false
+	}
+	v, ok := w.socialOf(y, a)
+	switch {
+	case !ok:
+		return false
+	case u == problem.NoUnit && v == problem.NoUnit:
+		return true
+	}
+	w.spent += 80
+	switch {
+	case v == problem.NoUnit:
+		return w.s.Admits(u, b)
+	case u == problem.NoUnit:
+		return w.s.Admits(v, a)
+	}
+	return w.s.AdmitsSwap(u, v)
+}
+
+// socialOf returns the one unit of a part that rules tie to others, if any. It fails if there are
+// two, or if a unit may not go to the host.
+func (w *worker) socialOf(x part, to problem.HostID) (social problem.Unit, ok bool) {
+	social = problem.NoUnit
+	for _, u := range [...]problem.Unit{x.u, x.v} {
+		if u == problem.NoUnit {
+			continue
+		}
+		if !w.permits(u, to) || w.s.Social(u) && social != problem.NoUnit {
+			return problem.NoUnit, false
+		}
+		if w.s.Social(u) {
+			social = u
+		}
+	}
+	return social, true
+}
+
+// permits reports whether the search may end with a unit on a host, whatever the other units do.
+func (w *worker) permits(u problem.Unit, h problem.HostID) bool { return w.s.Allowed(u, h) }

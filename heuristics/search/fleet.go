@@ -1,0 +1,229 @@
+package search
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/stowage-solver/stowage/heuristics"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// workPerUnit is the work that a first try at repair gets for each unit that it must place.
+const workPerUnit = 30_000
+
+// shrinkFleet lowers a goal that charges for the hosts left on, by closing and trading hosts.
+func (w *worker) shrinkFleet() {
+	form := &w.s.Goals[w.stage.goal]
+	mixed := w.mixedFleet()
+	if mixed {
+		for _, margin := range []float64{1.1, 1.03} {
+			if w.carryOn() {
+				w.refit(margin)
+			}
+		}
+	}
+	failures := make([]float32, w.s.Hosts())
+	batch, effort, idle := w.s.Hosts(), 1.0, 0
+	for round := 0; w.carryOn(); round++ {
+		w.closeEmptyHosts()
+		if form.Usage != nil || form.Load != nil || form.Track != nil {
+			if round%16 == 15 {
+				w.anneal(int64(effort * workPerUnit * 16))
+				w.closeEmptyHosts()
+			}
+		}
+		closings := w.chooseClosings(batch, failures)
+		var openings []problem.HostID
+		if len(closings) == 0 || mixed && batch == 1 && round%4 != 0 {
+			closings, openings = w.chooseTrade(failures)
+		}
+		if len(closings) == 0 {
+			if idle++; idle > 200 {
+				return
+			}
+			continue
+		}
+		idle = 0
+		w.swapHosts(closings, openings)
+		work := int64(effort * workPerUnit * float64(len(w.pool)+4))
+		repaired := w.repair(work) || len(closings) > 3 && w.spill()
+		if debug {
+			fmt.Println("fleet", w.spent/1e6, len(w.open.hosts), "batch", len(closings), len(openings), repaired, "over", len(w.overloaded.hosts), len(w.pool), "moved", w.s.Moved(), "effort", effort)
+		}
+		switch interrupted, gained := w.interrupted(), w.conclude(repaired); {
+		case gained && len(openings) > 0:
+			effort = max(1, effort/budgetGrowth)
+		case gained:
+			batch = max(1, len(closings)*3/2)
+		case interrupted || repaired && len(closings) <= 3:
+		case len(closings) > 1 && len(openings) == 0:
+			batch = len(closings) / 2
+		default:
+			batch, failures[closings[0]] = 1, failures[closings[0]]+1
+			if mixed || w.s.Problem.Running() {
+				effort *= 1 + (budgetGrowth-1)/4
+			} else {
+				effort *= budgetGrowth
+			}
+			effort = min(effort, 1e6)
+		}
+	}
+}
+
+// mixedFleet reports whether hosts differ in room or in what the stage's goal charges for them.
+func (w *worker) mixedFleet() bool {
+	for h := range problem.HostID(w.s.Hosts()) {
+		if w.hostCost(w.stage.goal, h) != w.hostCost(w.stage.goal, 0) || !slices.Equal(w.s.Room(h), w.s.Room(0)) {
+			return true
+		}
+	}
+	return false
+}
+
+// hostCost estimates what a goal charges for having a host on and well used.
+func (w *worker) hostCost(goal int, h problem.HostID) int64 {
+	form := &w.s.Goals[goal]
+	var cost int64
+	if form.On != nil {
+		cost = form.On[h]
+	}
+	if form.Usage != nil {
+		cost += form.Usage[h]
+	}
+	return cost
+}
+
+// bargain returns how much room a host gives for what the stage's goal charges.
+func (w *worker) bargain(h problem.HostID) float64 {
+	return heuristics.Size(w.s.Room(h), w.scarcity) / (float64(w.hostCost(max(w.stage.goal, 0), h)) + 1e-9)
+}
+
+// closeEmptyHosts closes the hosts that the last transaction happened to empty.
+func (w *worker) closeEmptyHosts() {
+	for i := len(w.open.hosts) - 1; i >= 0; i-- {
+		if h := w.open.hosts[i]; !w.s.On(h) {
+			w.list(h, false, true)
+		}
+	}
+	w.spent += int64(3 * len(w.open.hosts))
+}
+
+// refit changes over to the hosts that supply the demand, with a margin, most cheaply.
+func (w *worker) refit(margin float64) {
+	s := w.s
+	need := make([]float64, s.Width())
+	for _, h := range w.open.hosts {
+		for r, slack := range w.slackOf(h) {
+			need[r] += margin * float64(w.roomOf(h, r)-slack)
+		}
+	}
+	var closings, openings []problem.HostID
+	var saving int64
+	for _, h := range heuristics.CheapestFleet(s.Model, w.stage.goal, func(h problem.HostID) bool { return w.anchored[h] }) {
+		wanted := w.anchored[h] || slices.Max(need) > 0
+		switch {
+		case wanted && w.spare.has(h):
+			openings, saving = append(openings, h), saving-w.hostCost(w.stage.goal, h)
+		case !wanted && w.open.has(h):
+			closings, saving = append(closings, h), saving+w.hostCost(w.stage.goal, h)
+		}
+		if wanted && (w.open.has(h) || w.spare.has(h)) {
+			for r := range need {
+				need[r] -= float64(w.roomOf(h, r))
+			}
+		}
+	}
+	w.spend(300 * s.Hosts())
+	if saving <= 0 || len(openings) == 0 {
+		return
+	}
+	w.swapHosts(closings, openings)
+	w.conclude(s.Moved() <= w.moveLimit && (w.repair(workPerUnit*int64(len(w.pool)+4)) || w.spill()))
+}
+
+// swapHosts starts a transaction that closes some hosts and opens others, whose units go back.
+func (w *worker) swapHosts(closings, openings []problem.HostID) {
+	s := w.s
+	for _, h := range closings {
+		w.setOpen(h, false)
+	}
+	for _, h := range openings {
+		w.setOpen(h, true)
+		for _, u := range w.natives[h] {
+			if w.accepts(u, h) {
+				w.move(u, h)
+			}
+		}
+	}
+	for _, h := range closings {
+		for i := len(s.Residents(h)) - 1; i >= 0; i-- {
+			w.evict(s.Residents(h)[i])
+		}
+	}
+	w.sortPool()
+}
+
+// movesToEmpty returns how many more VMs would be away from home if the host were closed.
+func (w *worker) movesToEmpty(h problem.HostID) int {
+	moves := 0
+	for _, u := range w.natives[h] {
+		if w.s.Host(u) == h {
+			moves += len(w.s.Members(u))
+		}
+	}
+	return moves
+}
+
+// reluctance ranks the hosts to close: poor bargains first, then those with few VMs to move, a
+// light load and no failed tries.
+func (w *worker) reluctance(h problem.HostID, failures []float32) float64 {
+	load := heuristics.Size(w.s.Room(h), w.scarcity) - heuristics.Size(w.s.Free(h), w.scarcity)
+	bargain := w.bargain(h)
+	if w.moveLimit < w.s.Units() {
+		// Moves are what is short, so a host's room matters little beside what closing it saves.
+		bargain = 1 / (float64(w.hostCost(w.stage.goal, h)) + 1e-9)
+	} else {
+		bargain *= bargain * bargain
+	}
+	return bargain * (float64(w.movesToEmpty(h)) + 0.1*load + 0.01) * float64(1+failures[h])
+}
+
+// chooseClosings returns up to so many hosts whose room the others can spare. Of many, it returns
+// only half, as the last few are much the hardest.
+func (w *worker) chooseClosings(most int, failures []float32) []problem.HostID {
+	type ranked struct {
+		host       problem.HostID
+		reluctance float64
+	}
+	slack := slices.Clone(w.totalSlack)
+	canSpare := func(h problem.HostID) bool {
+		for r := range slack {
+			if w.roomOf(h, r) > slack[r] {
+				return false
+			}
+		}
+		return true
+	}
+	var order []ranked
+	for _, h := range w.open.hosts {
+		if !w.anchored[h] && w.hostCost(w.stage.goal, h) > 0 && canSpare(h) {
+			order = append(order, ranked{h, w.reluctance(h, failures) * (1 + 0.01*w.random.fraction())})
+		}
+	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.reluctance, b.reluctance) })
+	w.spend(10*len(w.open.hosts) + 150*len(order))
+	var closings []problem.HostID
+	moves := 0
+	for _, candidate := range order {
+		h := candidate.host
+		if !canSpare(h) || !w.affords(moves+w.movesToEmpty(h)) {
+			continue
+		}
+		for r := range slack {
+			slack[r] -= w.roomOf(h, r)
+		}
+		closings, moves = append(closings, h), moves+w.movesToEmpty(h)
+	}
+	return closings[:min(most, (len(closings)+1)/2)]
+}

@@ -1,0 +1,213 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// evict puts a unit in the pool. A unit in an old breach stays on its host until it has another,
+// because only then may it move within the domain where the rule is broken.
+func (w *worker) evict(u problem.Unit) {
+	if !w.score.breached() || w.s.Host(u) == problem.NoHost || !w.s.InBreach(u) {
+		w.move(u, problem.NoHost)
+	}
+	w.pool = append(w.pool, u)
+}
+
+// sortPool puts the hardest units last, which is where the repair takes them from.
+func (w *worker) sortPool() {
+	hardness := func(u problem.Unit) float32 {
+		if !w.s.Social(u) {
+			return w.size[u]
+		}
+		return w.size[u] * (1 + float32(k2+20)*float32(w.s.Rivals(u))/float32(len(w.open.hosts)+1))
+	}
+	slices.SortFunc(w.pool, func(u, v problem.Unit) int { return cmp.Or(cmp.Compare(hardness(u), hardness(v)), cmp.Compare(u, v)) })
+	w.spent += int64(100 * len(w.pool))
+}
+
+// insert gives a unit of the pool a host, at the price of overload or of others' places if need be.
+func (w *worker) insert(u problem.Unit) bool {
+	best := w.bestHost(u, w.sample(insertScan))
+	if best == problem.NoHost && len(w.open.hosts) > insertScan {
+		best = w.bestHost(u, w.sample(len(w.open.hosts)))
+	}
+	if best != problem.NoHost {
+		w.move(u, best)
+		return true
+	}
+	w.move(u, problem.NoHost)
+	if to := w.easiestToForce(u); to != problem.NoHost {
+		return w.force(u, to)
+	}
+	return w.openFor(u)
+}
+
+// bestHost returns the host that the rules admit a unit to at the least cost, or NoHost. Among
+// those with room, it takes the one with the most of what the unit needs, which keeps each host's
+// resources in step.
+func (w *worker) bestHost(u problem.Unit, hosts []problem.HostID) problem.HostID {
+	s, demand, from := w.s, w.s.Demand(u), w.s.Host(u)
+	best, bestCost := problem.NoHost, math.Inf(1)
+	try := func(h problem.HostID, cost float64) {
+		weights, likeness := w.weightsOf(h), 0.0
+		for r, slack := range w.slackOf(h) {
+			cost += weights[r] * w.overload(r, demand[r]-slack)
+			likeness += float64(demand[r]) * float64(slack) * w.scarcity[r] * w.scarcity[r]
+		}
+		cost -= w.penalty[h] + 1e-7*likeness
+		if cost >= bestCost || h == from || !w.permits(u, h) || !w.couldHold(h, u) {
+			return
+		}
+		w.spent += 60
+		if cost += w.charge(u, h, problem.NoUnit); cost < bestCost && s.Admits(u, h) {
+			best, bestCost = h, cost
+		}
+	}
+	if home := s.Home(u); home != problem.NoHost && w.open.has(home) {
+		try(home, -movePrice*float64(len(s.Members(u))))
+	}
+	for _, h := range hosts {
+		try(h, 0)
+	}
+	w.spend(50 + len(hosts)*(4+2*len(demand)))
+	return best
+}
+
+// easiestToForce returns the open host on which the fewest and least troubled units keep u out.
+func (w *worker) easiestToForce(u problem.Unit) problem.HostID {
+	const looks = 24
+	best, bestCost, looked := problem.NoHost, math.Inf(1), 0
+	for _, h := range w.sample(len(w.open.hosts)) {
+		if !w.permits(u, h) || !w.couldHold(h, u) {
+			continue
+		}
+		if cost := w.forceCost(u, h); cost < bestCost {
+			best, bestCost = h, cost
+		}
+		if looked++; looked >= looks && best != problem.NoHost {
+			break
+		}
+	}
+	return best
+}
+
+// forceCost lists the units that must go for u to be admitted to a host, and prices their going.
+func (w *worker) forceCost(u problem.Unit, h problem.HostID) float64 {
+	s := w.s
+	w.blockers = s.Blockers(w.blockers[:0], u, h)
+	if len(w.blockers) == 0 && !s.Admits(u, h) {
+		// A tracker objects, and cannot say to whom.
+		for _, v := range s.Residents(h) {
+			if s.Social(v) && !s.Pinned(v) {
+				w.blockers = append(w.blockers, v)
+			}
+		}
+	}
+	w.spend(300)
+	cost := w.random.fraction()
+	for _, v := range w.blockers {
+		if s.Pinned(v) || v == w.held {
+			return math.Inf(1)
+		}
+		cost += float64(1 + w.evictions[v])
+	}
+	return cost
+}
+
+// force moves a unit to an open host, and evicts just enough others for the rules to admit it.
+// If it fails, the unit is where it was, but others may be in the pool.
+func (w *worker) force(u problem.Unit, to problem.HostID) bool {
+	s := w.s
+	if !w.permits(u, to) || !w.couldHold(to, u) || math.IsInf(w.forceCost(u, to), 1) {
+		return false
+	}
+	shuffle(&w.random, w.blockers)
+	for _, v := range w.blockers {
+		if s.Admits(u, to) {
+			break
+		}
+		if s.Host(v) != problem.NoHost {
+			w.move(v, problem.NoHost)
+			w.pool = append(w.pool, v)
+			w.evictions[v]++
+		}
+	}
+	if !s.Admits(u, to) {
+		return false
+	}
+	w.move(u, to)
+	w.restUntil[u] = w.step + int64(restMin+restSpan)
+	return true
+}
+
+// openFor opens a spare host for a unit, if one can take it.
+func (w *worker) openFor(u problem.Unit) bool {
+	const looks = 16
+	s, spare := w.s, w.spare.hosts
+	best, bestValue, looked := problem.NoHost, 0.0, 0
+	first := w.random.below(max(1, len(spare)))
+	for i := 0; i < len(spare) && looked < looks; i++ {
+		h := spare[(first+i)%len(spare)]
+		w.spent += 10
+		if len(s.Residents(h)) > 0 || !w.permits(u, h) || !w.couldHold(h, u) || !s.Admits(u, h) {
+			continue
+		}
+		looked++
+		if value := w.bargain(h); best == problem.NoHost || value > bestValue {
+			best, bestValue = h, value
+		}
+	}
+	if best == problem.NoHost {
+		return false
+	}
+	w.setOpen(best, true)
+	w.move(u, best)
+	return true
+}
+
+// spill ends the overloads that a repair left, by opening hosts for the units that cause them.
+func (w *worker) spill() bool {
+	if len(w.pool) > 0 || w.interrupted() {
+		return false
+	}
+	opened := problem.NoHost
+	for len(w.overloaded.hosts) > 0 {
+		u := w.worstOffender(w.overloaded.hosts[0])
+		switch {
+		case u == problem.NoUnit:
+			return false
+		case opened != problem.NoHost && w.accepts(u, opened):
+			w.move(u, opened)
+		case w.openFor(u):
+			opened = w.s.Host(u)
+		default:
+			return false
+		}
+	}
+	return true
+}
+
+// accepts reports whether a unit can move to an open host as things stand.
+func (w *worker) accepts(u problem.Unit, h problem.HostID) bool {
+	return h != w.s.Host(u) && problem.Fits(w.s.Demand(u), w.slackOf(h)) && w.permits(u, h) &&
+		w.affords(w.extraMoves(u, h)) && w.s.Admits(u, h)
+}
+
+// worstOffender returns the unit whose going ends the most of a host's overload for its size.
+func (w *worker) worstOffender(h problem.HostID) problem.Unit {
+	best, bestValue := problem.NoUnit, 0.0
+	for _, u := range w.s.Residents(h) {
+		relief := 0.0
+		for r, slack := range w.slackOf(h) {
+			relief += w.perUnit[r] * float64(min(max(0, -slack), w.s.Demand(u)[r]))
+		}
+		if value := relief / (1 + float64(w.size[u]) + float64(w.s.Moves(u, problem.NoHost)-w.s.Moves(u, h))); value > bestValue && !w.s.Pinned(u) {
+			best, bestValue = u, value
+		}
+	}
+	return best
+}
