@@ -78,7 +78,7 @@ func (in *reader) readDocument() error {
 		case "hosts_on":
 			return in.readHostsOn()
 		case "goals":
-			return decode(in.json, &in.goals, `"goals" must give a number for each goal`)
+			return in.readGoals()
 		}
 		return in.json.Decode(new(json.RawMessage))
 	})
@@ -115,12 +115,27 @@ func (in *reader) readObject(what string, readValue func(key string) error) erro
 }
 
 func (in *reader) readVersion() error {
-	version := Version
-	if err := decode(in.json, &version, `"version" must be a whole number`); err != nil {
+	version := float64(Version)
+	if err := decode(in.json, &version, `"version" must be a number`); err != nil {
 		return err
 	}
-	if version < 1 || version > Version {
-		return fmt.Errorf("the result has version %d, but this Stowage reads version %d", version, Version)
+	if version != Version {
+		return fmt.Errorf("the result has version %g, but this Stowage reads version %d", version, Version)
+	}
+	return nil
+}
+
+// readGoals takes null as no statement, where encoding/json would make it 0.
+func (in *reader) readGoals() error {
+	var stated map[string]*float64
+	if err := decode(in.json, &stated, `"goals" must give a number for each goal`); err != nil {
+		return err
+	}
+	in.goals = map[string]float64{}
+	for name, value := range stated {
+		if value != nil {
+			in.goals[name] = *value
+		}
 	}
 	return nil
 }

@@ -65,13 +65,15 @@ func TestWrittenResultReadsBack(t *testing.T) {
 }
 
 func TestReadAcceptsFilesAsPeopleSaveThem(t *testing.T) {
-	const text = "{\r\n\"note\": [{}], \"hosts_on\": null, \"placement\": {\"vm-1\": \"host-2\", \"vm-2\": null}}\r\n"
+	const text = "{\r\n\"version\": 1.0, \"note\": [{}], \"goals\": {\"hosts\": null}, \"hosts_on\": null," +
+		"\"placement\": {\"vm-1\": \"host-2\", \"vm-2\": null}}\r\n"
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
 	require.NoError(t, err)
 	for _, file := range []string{text, "\ufeff" + text, wide} {
 		claim, err := resultfile.Read(strings.NewReader(file), fleet(2, 2))
 		require.NoError(t, err)
 		assert.Equal(t, problem.Placement{Host: []problem.HostID{1, problem.NoHost}, On: []bool{false, true}}, claim.Placement)
+		assert.Empty(t, claim.Goals)
 	}
 }
 

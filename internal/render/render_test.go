@@ -63,6 +63,23 @@ func TestManyHostsAreSummarisedUnlessAllAreAskedFor(t *testing.T) {
 	assert.Contains(t, long.String(), "job-49: no gpu\n")
 }
 
+func TestNamesCannotCommandTheTerminal(t *testing.T) {
+	const evil = "\x1b[2J\r\u009b"
+	p := &problem.Problem{
+		Resources: problem.Resources("cpu" + evil),
+		Hosts:     []problem.Host{{Name: "a" + evil, Capacity: []int64{1}}, {Name: "b" + evil, Capacity: []int64{1}}},
+		VMs:       []problem.VM{{Name: "web" + evil, Demand: []int64{1}}, {Name: "job" + evil, Demand: []int64{2}}},
+		Current:   []problem.HostID{0, problem.NoHost},
+	}
+	var text strings.Builder
+	require.NoError(t, Result(&text, p, &solvers.Result{
+		Status: solvers.Infeasible, Impossible: evil, Placement: p.Place([]problem.HostID{1, problem.NoHost}),
+		Violations: []problem.Violation{{Rule: evil, Message: evil}}, Unplaced: []solvers.Unplaced{{VM: 1, Reason: evil}},
+	}, Options{}))
+	assert.Contains(t, text.String(), `web\x1b[2J\r\u009b`)
+	assert.NotRegexp(t, "[\x1b\r\u009b]", text.String())
+}
+
 func TestRoundingHidesNoGapOrOverload(t *testing.T) {
 	assert.Equal(t, "<0.1%", gap(solvers.GoalValue{Value: 100_001, Bound: 100_000}))
 	assert.Equal(t, "-", gap(solvers.GoalValue{Value: 0, Bound: math.Inf(-1)}))

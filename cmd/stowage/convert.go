@@ -1,0 +1,38 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stowage-solver/stowage/instances/problemfile"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+func convertCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "convert FILE...",
+		Short: "Print any input as a problem file",
+		Long: `Print any input as a problem file, with every host and VM listed. -o text means YAML.
+
+` + filesHelp,
+		Example: `  stowage convert instance.vbp > problem.yaml
+  stowage convert cluster.yaml -o json`,
+	}
+	in, format := problemInput(cmd), outputFlag(cmd, formatYAML, formatJSON, formatText)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		p, err := in.load(cmd, paths)
+		if err != nil {
+			return err
+		}
+		return writeProblem(cmd.OutOrStdout(), p, format.value)
+	}
+	return cmd
+}
+
+func writeProblem(w io.Writer, p *problem.Problem, format string) error {
+	if format == formatJSON {
+		return problemfile.WriteJSON(w, p)
+	}
+	return problemfile.WriteYAML(w, p)
+}

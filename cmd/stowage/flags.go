@@ -1,0 +1,113 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/stowage-solver/stowage/internal/override"
+	"github.com/stowage-solver/stowage/internal/render"
+)
+
+// The values of -o.
+const (
+	formatText = "text"
+	formatJSON = "json"
+	formatYAML = "yaml"
+)
+
+// choice is a flag that takes one of a few words, in any letter case.
+type choice struct {
+	kind, value string
+	known       []string
+}
+
+func (c *choice) String() string { return c.value }
+func (c *choice) Type() string   { return c.kind }
+
+func (c *choice) Set(word string) error {
+	i := slices.IndexFunc(c.known, func(known string) bool { return strings.EqualFold(known, word) })
+	if i < 0 {
+		return override.Unknown(c.kind, word, c.known)
+	}
+	c.value = c.known[i]
+	return nil
+}
+
+// outputFlag adds -o, whose default is the first of the formats.
+func outputFlag(cmd *cobra.Command, formats ...string) *choice {
+	format := &choice{kind: "format", value: formats[0], known: formats}
+	cmd.Flags().VarP(format, "output", "o", "what to print: "+strings.Join(formats, ", "))
+	complete(cmd, "output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
+	return format
+}
+
+// detailFlag adds --all.
+func detailFlag(cmd *cobra.Command) *render.Options {
+	detail := &render.Options{}
+	cmd.Flags().BoolVar(&detail.All, "all", false, "in text, list every host, VM and breach, however many")
+	return detail
+}
+
+// countFlag adds a flag that takes a whole number from 0 to most.
+func countFlag(cmd *cobra.Command, name, usage string, most int, set func(int)) {
+	cmd.Flags().Func(name, usage, func(text string) error {
+		n, err := strconv.Atoi(text)
+		if err != nil || n < 0 || n > most {
+			return fmt.Errorf("give a whole number from 0 to %d", most)
+		}
+		set(n)
+		return nil
+	})
+	complete(cmd, name, cobra.NoFileCompletions)
+}
+
+// seedFlag adds --seed.
+func seedFlag(cmd *cobra.Command, seed *uint64, usage string) {
+	cmd.Flags().Func("seed", usage, func(text string) (err error) {
+		if *seed, err = strconv.ParseUint(text, 10, 64); err != nil {
+			return errors.New("give a whole number, 0 or more")
+		}
+		return nil
+	})
+	complete(cmd, "seed", cobra.NoFileCompletions)
+}
+
+// listFlag adds a flag that takes names between commas, and may be repeated. An empty list is an
+// error, so that an unset shell variable does not silently change the question.
+func listFlag(cmd *cobra.Command, name, usage string, list *[]string) {
+	cmd.Flags().Func(name, usage, func(text string) error {
+		for item := range strings.SplitSeq(text, ",") {
+			if item = strings.TrimSpace(item); item == "" {
+				return errors.New("a name is missing")
+			}
+			*list = append(*list, item)
+		}
+		return nil
+	})
+}
+
+// parseTime reads a duration such as 1m30s, or a bare number of seconds.
+func parseTime(text string) (time.Duration, error) {
+	if seconds, err := strconv.ParseFloat(text, 64); err == nil && !math.IsNaN(seconds) {
+		text = strconv.FormatFloat(seconds, 'f', -1, 64) + "s"
+	}
+	limit, err := time.ParseDuration(text)
+	if err != nil || limit < 0 {
+		return 0, errors.New("give a time such as 500ms, 2s or 1m30s")
+	}
+	return limit, nil
+}
+
+// complete registers a flag's completion, which fails only if the program names a flag that it lacks.
+func complete(cmd *cobra.Command, flag string, completion cobra.CompletionFunc) {
+	if err := cmd.RegisterFlagCompletionFunc(flag, completion); err != nil {
+		panic(err)
+	}
+}
