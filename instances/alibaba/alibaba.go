@@ -28,7 +28,7 @@ const (
 var (
 	columns = []string{"app_id", "nb_instances", "core", "memory", "inter_degree", "inter_aff"}
 	// header matches the line that names the columns, and captures its separator.
-	header   = regexp.MustCompile(`(?im)^.*\b(?:app_id|nb_instances)"? *([\t,;]).*\binter_(?:aff|degree)\b`)
+	header   = regexp.MustCompile(`(?im)^.*\b(?:app_id|nb_instances)"? *([\t,;])`)
 	pairList = regexp.MustCompile(`^\[\s*(\([^(),]+,[^(),]+\)\s*,?\s*)*\]$`)
 	pair     = regexp.MustCompile(`\(\s*([^(),]+?)\s*,\s*([^(),]+?)\s*\)`)
 )

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+
+	"github.com/stowage-solver/stowage/internal/quantity"
 )
 
 // Lines walks over the lines of a file that are not blank. Its first error sticks: later calls
@@ -56,6 +58,12 @@ func (l *Lines) Fail(format string, args ...any) {
 // Whole parses a field of the last line as a whole number from 0 to most.
 func (l *Lines) Whole(what, field string, most int64) int64 {
 	number, err := strconv.ParseInt(field, 10, 64)
+	if err != nil {
+		// A spreadsheet may write 4 as 4.0 or 4E+00.
+		if q, bad := quantity.Parse(field); bad == nil && q == (quantity.Quantity{Whole: q.Whole}) {
+			number, err = q.Whole, nil
+		}
+	}
 	switch {
 	case err != nil && !errors.Is(err, strconv.ErrRange):
 		l.Fail("%s must be a whole number, not %.40q", what, field)
