@@ -28,12 +28,12 @@ type relaxation struct {
 	onBounds map[int]int64
 }
 
-// relax returns the relaxation for the units that an assignment places (nil means all that must be).
+// relax returns the relaxation for the units that an assignment places (nil means all).
 func (p *Prover) relax(assignment []problem.HostID, breached bool, peak int64) *relaxation {
 	m := p.model
 	placed := make([]bool, m.Units())
 	for u := range placed {
-		placed[u] = !m.Optional(problem.Unit(u)) && (assignment == nil || assignment[u] != problem.NoHost)
+		placed[u] = assignment == nil || assignment[u] != problem.NoHost
 	}
 	if x := p.last; x != nil && x.breached == breached && x.peak == peak && slices.Equal(x.placed, placed) {
 		return x

@@ -24,7 +24,7 @@ func (Dot) Place(ctx context.Context, m *problem.Model, _ solvers.Options) (solv
 }
 
 // Fill places the new units that a state has not placed, and moves no others.
-func (Dot) Fill(ctx context.Context, s *problem.State) { packNew(ctx, s, dotProduct) }
+func (Dot) Fill(ctx context.Context, s *problem.State) { packNew(ctx, s, dotProduct, 0) }
 
 func dotProduct(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID) {
 	tree := newDemandTree(s, units)

@@ -21,7 +21,7 @@ func (FFD) Place(ctx context.Context, m *problem.Model, _ solvers.Options) (solv
 }
 
 // Fill places the new units that a state has not placed, and moves no others.
-func (FFD) Fill(ctx context.Context, s *problem.State) { packNew(ctx, s, firstFitDecreasing) }
+func (FFD) Fill(ctx context.Context, s *problem.State) { packNew(ctx, s, firstFitDecreasing, 0) }
 
 func firstFitDecreasing(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID) {
 	index := newFitIndex(s, hosts)

@@ -13,6 +13,9 @@ import (
 // It may stop when the context ends.
 type packer func(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID)
 
+// retries is how often a heuristic packs again for the sake of VMs that were left over.
+const retries = 3
+
 // answer is the whole of a heuristic's Place.
 func answer(ctx context.Context, m *problem.Model, pack packer) solvers.Answer {
 	s := packAfresh(ctx, m, pack)
@@ -40,11 +43,11 @@ func packAfresh(ctx context.Context, m *problem.Model, pack packer) *problem.Sta
 	for u := range problem.Unit(m.Units()) {
 		if m.Pinned(u) {
 			s.Move(u, m.Home(u))
-		} else if !m.Optional(u) {
+		} else {
 			units = append(units, u)
 		}
 	}
-	packAll(ctx, s, units, pack)
+	packAll(ctx, s, units, pack, retries)
 	return s
 }
 
@@ -67,24 +70,24 @@ func packAround(ctx context.Context, m *problem.Model, pack packer) *problem.Sta
 			}
 		}
 	}
-	packNew(ctx, s, pack)
+	packNew(ctx, s, pack, retries)
 	return s
 }
 
 // packNew packs the new units that a state has not placed.
-func packNew(ctx context.Context, s *problem.State, pack packer) {
+func packNew(ctx context.Context, s *problem.State, pack packer, retries int) {
 	var units []problem.Unit
 	for u := range problem.Unit(s.Units()) {
-		if s.Host(u) == problem.NoHost && !s.Optional(u) {
+		if s.Host(u) == problem.NoHost {
 			units = append(units, u)
 		}
 	}
-	packAll(ctx, s, units, pack)
+	packAll(ctx, s, units, pack, retries)
 }
 
 // packAll runs a packer. The papers assume that a VM can always go on a new host. Here rules may
 // leave it none, so if some are left over, it tries again with those placed first.
-func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack packer) {
+func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack packer, retries int) {
 	if len(units) == 0 {
 		return
 	}
@@ -97,14 +100,14 @@ func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack p
 		packHastily(s, unplaced(), hosts)
 		return
 	}
-	const retries = 3
 	var first []problem.Unit
+	best, fewest := slices.Clone(s.Assignment()), s.Unplaced()
 	for range retries {
 		left := slices.DeleteFunc(unplaced(), func(u problem.Unit) bool { return s.Homeless(u) != "" })
 		if len(left) == 0 {
 			return
 		}
-		before, missing := slices.Clone(s.Assignment()), s.Unplaced()
+		missing := s.Unplaced()
 		for _, u := range units {
 			s.Move(u, problem.NoHost)
 		}
@@ -116,10 +119,15 @@ func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack p
 			}
 		}
 		pack(ctx, s, unplaced(), hosts)
-		if s.Unplaced() > missing {
-			s.Assign(before)
-			return
+		if s.Unplaced() > missing+len(left)/2 || ctx.Err() != nil {
+			break
 		}
+		if s.Unplaced() < fewest {
+			best, fewest = slices.Clone(s.Assignment()), s.Unplaced()
+		}
+	}
+	if s.Unplaced() > fewest {
+		s.Assign(best)
 	}
 }
 

@@ -50,7 +50,7 @@ func TestFormats(t *testing.T) {
 		Name: "esx-01", Capacity: []int64{640, 512 << 30}, Overhead: []int64{0, 8 << 30}, Cost: 1.2, KeepOn: true,
 		Labels: map[string]string{"zone": "1", "gpu": "no"}, Power: problem.Power{Idle: 110, Peak: 340}, State: problem.Cordoned,
 	}, p.Hosts[0])
-	assert.Equal(t, problem.VM{Name: "web-3", Demand: []int64{5, 1 << 30}, Optional: true}, p.VMs[3])
+	assert.Equal(t, problem.VM{Name: "web-3", Demand: []int64{5, 1 << 30}}, p.VMs[3])
 	assert.Equal(t, problem.Together{Label: "near: 'all'", VMs: []problem.VMID{0, 1, 2, 3}, Per: "zone"}, p.Rules[0])
 	assert.Equal(t, []problem.Flow{{A: 1, B: 2, Rate: 200}, {A: 1, B: 3, Rate: 200}, {A: 2, B: 3, Rate: 200}}, p.Traffic)
 	assert.Equal(t, problem.Migration{Bandwidth: 1e10, PerHost: 2}, p.Migration)
@@ -117,7 +117,7 @@ func TestBadInput(t *testing.T) {
 	}
 	for _, c := range [][2]string{
 		{" \n", "is empty"}, {"# nothing\n", "is empty"}, {"hello", "unknown format"}, {bomb, "aliases repeat"},
-		{"hosts: " + strings.Repeat("[", 1000), "nested deeper"}, {`{"hosts": [`, "cut off"}, {fleet + "- {name: a, dem", "cut off"},
+		{"hosts: " + strings.Repeat("[", 1000) + strings.Repeat("]", 1000), "nested deeper"}, {`{"hosts": [`, "cut off"}, {fleet + "- {name: a, dem", "cut off"},
 		{fleet + "---\n" + fleet, "second YAML document"}, {fleet + "vms: []", "given twice, first on line 2"},
 		{fleet + "- {name: web-2, demand: {}}", `duplicate name "web-2"`},
 		{fleet + "- {name: a, host: bgi, demand: {}}", `unknown host "bgi"; did you mean "big"?`},

@@ -40,7 +40,7 @@ const (
 // Verdict is what [Check] finds.
 type Verdict struct {
 	Violations []Violation
-	// Unplaced lists the VMs with no host that are not optional.
+	// Unplaced lists the VMs with no host that are not stopped on purpose.
 	Unplaced []VMID
 }
 
@@ -60,7 +60,7 @@ func Check(p *Problem, pl Placement) (Verdict, error) {
 	}
 	verdict := Verdict{Violations: p.violations(pl)}
 	for vm, host := range pl.Host {
-		if host == NoHost && !p.VMs[vm].Optional {
+		if host == NoHost && !pl.Stopped[VMID(vm)] {
 			verdict.Unplaced = append(verdict.Unplaced, VMID(vm))
 		}
 	}
@@ -78,6 +78,11 @@ func (p *Problem) validatePlacement(pl Placement) error {
 	for vm, host := range pl.Host {
 		if host < NoHost || int(host) >= len(p.Hosts) {
 			return fmt.Errorf("VM %q is placed on host %d, which does not exist", p.VMs[vm].Name, host)
+		}
+	}
+	for vm, stopped := range pl.Stopped {
+		if !p.hasVM(vm) || stopped && pl.Host[vm] != NoHost {
+			return fmt.Errorf("VM %d is stopped, but does not exist or has a host", vm)
 		}
 	}
 	total := make([]int64, len(p.Resources))
@@ -159,7 +164,7 @@ func (p *Problem) misplaced(pl Placement) []Violation {
 		}
 		switch {
 		case host == NoHost:
-			if home != NoHost && !vm.Optional {
+			if home != NoHost && !pl.Stopped[VMID(i)] {
 				add(RuleRunning, home, "%s runs on %s, but is left with no host")
 			}
 		case !pl.On[host]:

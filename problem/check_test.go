@@ -82,20 +82,23 @@ func TestCheckUsesTheNewSizeOfAResizedVM(t *testing.T) {
 	assert.Equal(t, []string{"capacity|h0|a, b, c, d|3"}, breachesOf(t, p, pl))
 }
 
-func TestCheckListsUnplacedVMsUnlessOptional(t *testing.T) {
+func TestCheckListsUnplacedVMsUnlessStopped(t *testing.T) {
 	p := smallFleet()
-	p.VMs[1].Optional = true
-	verdict := verdictOn(t, p, p.Place(hostList{nowhere, nowhere, 0, 0}))
+	p.Current = hostList{nowhere, 1, 0, 0}
+	pl := p.Place(hostList{nowhere, nowhere, 0, 0})
+	pl.Stopped = map[problem.VMID]bool{1: true}
+	verdict := verdictOn(t, p, pl)
 	assert.Equal(t, problem.Verdict{Unplaced: vmList{0}}, verdict)
 	assert.False(t, verdict.Complete())
-	assert.True(t, verdictOn(t, p, p.Place(hostList{0, nowhere, 0, 0})).Complete())
+	pl.Host[0] = 0
+	assert.True(t, verdictOn(t, p, pl).Complete())
 }
 
 func TestCheckRunningVMs(t *testing.T) {
 	p := smallFleet()
 	p.Current = hostList{0, 1, 2, nowhere}
-	p.VMs[0].Pinned, p.VMs[2].Optional, p.MaxMoves = true, true, new(1)
-	assertBreaches(t, p, hostList{0, 0, nowhere, 0})
+	p.VMs[0].Pinned, p.MaxMoves = true, new(1)
+	assertBreaches(t, p, hostList{0, 0, 2, 0})
 	assertBreaches(t, p, hostList{1, 1, 2, 0}, "pinned|a on h0|a|1")
 	assertBreaches(t, p, hostList{0, nowhere, 2, 0}, "running|b on h1|b|1")
 	assertBreaches(t, p, hostList{0, 0, 0, 0}, "max_moves|||1")

@@ -51,7 +51,6 @@ type unit struct {
 	firstMembership, memberships int32
 	mayStay                      bool
 	tracked                      bool
-	optional                     bool
 }
 
 // The first sets in Model.targets.
@@ -106,9 +105,6 @@ func (m *Model) formUnits() {
 		}
 		firstOn := map[HostID]VMID{}
 		for _, vm := range gathering.vms {
-			if p.VMs[vm].Optional && p.Home(vm) == NoHost {
-				continue
-			}
 			if first, known := firstOn[p.Home(vm)]; known {
 				a, b := find(first), find(vm)
 				leader[max(a, b)] = min(a, b)
@@ -124,7 +120,7 @@ func (m *Model) formUnits() {
 		vm := VMID(i)
 		if first := find(vm); first == vm {
 			m.unitOf[vm] = Unit(len(m.units))
-			m.units = append(m.units, unit{home: p.Home(vm), optional: p.VMs[vm].Optional && p.Home(vm) == NoHost})
+			m.units = append(m.units, unit{home: p.Home(vm)})
 		} else {
 			m.unitOf[vm] = m.unitOf[first]
 		}
@@ -235,9 +231,6 @@ func (m *Model) Room(h HostID) []int64 { return m.room[int(h)*m.width:][:m.width
 
 // Home returns the host on which a unit runs now, or NoHost if it is new.
 func (m *Model) Home(u Unit) HostID { return m.units[u].home }
-
-// Optional reports whether the unit is new and need not be placed.
-func (m *Model) Optional(u Unit) bool { return m.units[u].optional }
 
 // Moves returns how many VMs count as moved while the unit is on the host. A running unit that is
 // on NoHost counts as moved.

@@ -13,6 +13,8 @@ type Placement struct {
 	On []bool
 	// Size gives a demand for each VM that is resized. It is nil in most placements.
 	Size map[VMID][]int64
+	// Stopped marks the VMs that are left on NoHost on purpose. It is nil in most placements.
+	Stopped map[VMID]bool
 }
 
 // Place returns the placement that puts each VM on the given host, and leaves on only the hosts
@@ -40,7 +42,7 @@ func (p *Problem) Start() Placement {
 
 // Clone returns a copy that can be changed without changing pl.
 func (pl Placement) Clone() Placement {
-	return Placement{Host: slices.Clone(pl.Host), On: slices.Clone(pl.On), Size: maps.Clone(pl.Size)}
+	return Placement{Host: slices.Clone(pl.Host), On: slices.Clone(pl.On), Size: maps.Clone(pl.Size), Stopped: maps.Clone(pl.Stopped)}
 }
 
 // Demand returns what a VM takes from its host under the placement.

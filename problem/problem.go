@@ -90,8 +90,6 @@ type VM struct {
 	Demand []int64
 	// Pinned keeps a running VM on its current host.
 	Pinned bool
-	// Optional lets a placement leave the VM out, even if it runs now.
-	Optional bool
 	// MoveSeconds is how long a migration takes. Zero means that it is estimated.
 	MoveSeconds float64
 }

@@ -40,25 +40,17 @@ func NewState(m *Model) *State {
 		free:      slices.Clone(m.room),
 		tallies:   make([]tally, m.domainCount),
 		placedOf:  make([]int32, len(m.groups)),
+		unplaced:  len(m.unitOf),
 		scratch:   make([]int64, m.width),
 	}
 	for u := range Unit(m.Units()) {
 		s.moved += m.Moves(u, NoHost)
-		s.unplaced += s.required(u)
 	}
 	for _, tracked := range m.forms.tracked {
 		s.rules = append(s.rules, tracked.start())
 	}
 	s.startGoals()
 	return s
-}
-
-// required is how many VMs count as unplaced while the unit is.
-func (s *State) required(u Unit) int {
-	if s.units[u].optional {
-		return 0
-	}
-	return int(s.units[u].members)
 }
 
 // Host returns where a unit is.
@@ -82,7 +74,7 @@ func (s *State) Accepts(u Unit, h HostID) bool { return s.Fits(u, h) && s.Admits
 // Moved returns how many running VMs are not on their current host.
 func (s *State) Moved() int { return s.moved }
 
-// Unplaced returns how many VMs that must be placed are on NoHost.
+// Unplaced returns how many VMs are on NoHost.
 func (s *State) Unplaced() int { return s.unplaced }
 
 // Excess returns the summed value of the rules' trackers.
@@ -96,12 +88,12 @@ func (s *State) Move(u Unit, to HostID) {
 	}
 	s.chargeHosts(from, to, -1)
 	if from == NoHost {
-		s.unplaced -= s.required(u)
+		s.unplaced -= len(s.Members(u))
 	} else {
 		s.leave(u, from)
 	}
 	if to == NoHost {
-		s.unplaced += s.required(u)
+		s.unplaced += len(s.Members(u))
 	} else {
 		s.arrive(u, to)
 	}

@@ -88,6 +88,9 @@ func stopOf(ctx context.Context) Stop {
 // judge turns an answer into a result, or says what is wrong with it.
 func judge(m *problem.Model, answer Answer) (*Result, error) {
 	p := m.Problem
+	if len(answer.Placement.Size) > 0 || len(answer.Placement.Stopped) > 0 {
+		return nil, errors.New("it resizes or stops a VM, which the problem does not allow")
+	}
 	verdict, err := problem.Check(p, answer.Placement)
 	if err != nil {
 		return nil, err

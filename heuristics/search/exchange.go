@@ -12,20 +12,29 @@ type part struct {
 type hostParts struct {
 	valid bool
 	list  []part
+	// singles is the length of the list without its pairs, which are added when first asked for.
+	singles int
+	paired  bool
 }
 
 // mostSingles limits how many units of a crowded host one step looks at.
 const mostSingles = 32
 
-func (w *worker) partsOf(h problem.HostID) []part {
+func (w *worker) partsOf(h problem.HostID, pairs bool) []part {
 	cache := &w.parts[h]
 	if !cache.valid {
-		w.listParts(h, cache)
+		w.listSingles(h, cache)
+	}
+	if !pairs {
+		return cache.list[:cache.singles]
+	}
+	if !cache.paired {
+		w.listPairs(cache)
 	}
 	return cache.list
 }
 
-func (w *worker) listParts(h problem.HostID, cache *hostParts) {
+func (w *worker) listSingles(h problem.HostID, cache *hostParts) {
 	s, residents := w.s, w.s.Residents(h)
 	list := append(cache.list[:0], part{u: problem.NoUnit, v: problem.NoUnit})
 	first := 0
@@ -37,16 +46,19 @@ func (w *worker) listParts(h problem.HostID, cache *hostParts) {
 			list = append(list, part{w.lanes.down(s.Demand(u), w.nothing), u, problem.NoUnit})
 		}
 	}
-	if singles := len(list); singles-1 <= pairLimit && len(w.open.hosts) <= scanAll {
-		for i := 1; i < singles; i++ {
-			for j := i + 1; j < singles; j++ {
-				u, v := list[i].u, list[j].u
-				list = append(list, part{w.lanes.down(s.Demand(u), s.Demand(v)), u, v})
-			}
+	cache.list, cache.singles, cache.paired = list, len(list), len(list)-1 > pairLimit
+	w.spent += int64(len(list) * (6 + 2*s.Width()))
+}
+
+func (w *worker) listPairs(cache *hostParts) {
+	for i := 1; i < cache.singles; i++ {
+		for j := i + 1; j < cache.singles; j++ {
+			u, v := cache.list[i].u, cache.list[j].u
+			cache.list = append(cache.list, part{w.lanes.down(w.s.Demand(u), w.s.Demand(v)), u, v})
 		}
 	}
-	cache.list = list
-	w.spent += int64(len(list) * (6 + 2*s.Width()))
+	cache.paired = true
+	w.spent += int64(len(cache.list) * (6 + 2*w.s.Width()))
 }
 
 // exchange is a trade of parts between the overloaded host and another.
@@ -60,8 +72,9 @@ type exchange struct {
 // reports whether there was one that lowers the cost of overload.
 func (w *worker) relieve(a problem.HostID) bool {
 	w.step++
+	pairs := w.random.fraction() < pairShare
 	w.going = w.going[:0]
-	for _, x := range w.partsOf(a)[1:] {
+	for _, x := range w.partsOf(a, pairs)[1:] {
 		if w.awake(x) {
 			w.going = append(w.going, x)
 		}
@@ -71,12 +84,12 @@ func (w *worker) relieve(a problem.HostID) bool {
 		count = scanSome
 	}
 	best := exchange{with: problem.NoHost, delta: -1e-9 * w.penalty[a]}
-	for _, b := range w.sample(count) {
+	for _, b := range w.sample(count, w.worstResource(a)) {
 		if b == a {
 			continue
 		}
 		// No exchange can do more than end this overload, unless it ends another as well.
-		if w.scan(a, b, &best); best.delta <= -w.penalty[a]*(1-1e-9) {
+		if w.scan(a, b, w.partsOf(b, pairs), &best); best.delta <= -w.penalty[a]*(1-1e-9) {
 			break
 		}
 	}
@@ -104,9 +117,8 @@ func (w *worker) send(x part, to problem.HostID) {
 }
 
 // scan improves on the best exchange with those between two hosts.
-func (w *worker) scan(a, b problem.HostID, best *exchange) {
+func (w *worker) scan(a, b problem.HostID, coming []part, best *exchange) {
 	width, guards := w.s.Width(), w.lanes.guards
-	coming := w.partsOf(b)
 	allowance := w.penalty[a] + w.penalty[b] + best.delta
 	headA := w.lanes.headroom(w.slackOf(a), w.inverseWeights[int(a)*width:], allowance)
 	headB := w.lanes.headroom(w.slackOf(b), w.inverseWeights[int(b)*width:], allowance)
@@ -138,7 +150,7 @@ func (w *worker) consider(a, b problem.HostID, x, y part, best *exchange) {
 	delta := -w.penalty[a] - w.penalty[b]
 	for r := range slackA {
 		flow := xu[r] + xv[r] - yu[r] - yv[r]
-		delta += weightsA[r]*w.overload(r, -flow-slackA[r]) + weightsB[r]*w.overload(r, flow-slackB[r])
+		delta += weightsA[r]*overload(-flow-slackA[r]) + weightsB[r]*overload(flow-slackB[r])
 	}
 	if delta >= best.delta || !w.awake(y) {
 		return

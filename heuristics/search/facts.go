@@ -9,8 +9,6 @@ import (
 type facts struct {
 	// perUnit turns a quantity of each resource into a number of mean units.
 	perUnit []float64
-	// surcharge is what any overload of each resource counts on top of its size.
-	surcharge []float64
 	// scarcity weights each resource, so that a mean unit has size 1.
 	scarcity []float64
 	size     []float32
@@ -42,7 +40,7 @@ func newFacts(s *problem.State) *facts {
 		}
 		if (s.Host(u) == problem.NoHost || home != problem.NoHost && !m.Allowed(u, home)) && m.Homeless(u) != "" {
 			f.homeless[u] = true
-			if home == problem.NoHost && !m.Optional(u) {
+			if home == problem.NoHost {
 				f.homelessVMs += int64(len(m.Members(u)))
 			}
 			continue
@@ -56,7 +54,6 @@ func newFacts(s *problem.State) *facts {
 	mean := heuristics.Size(demand, f.scarcity) / float64(max(1, m.Units()))
 	for r := range demand {
 		f.perUnit[r] = max(users[r], 1) / float64(max(demand[r], 1))
-		f.surcharge = append(f.surcharge, surchargeBy/f.perUnit[r])
 		if mean > 0 {
 			f.scarcity[r] /= mean
 		}

@@ -15,58 +15,73 @@ const workPerUnit = 30_000
 // shrinkFleet lowers a goal that charges for the hosts left on, by closing and trading hosts.
 func (w *worker) shrinkFleet() {
 	form := &w.s.Goals[w.stage.goal]
+	c := closer{batch: w.s.Hosts(), effort: 1, failures: make([]float32, w.s.Hosts())}
 	mixed := w.mixedFleet()
-	if mixed {
-		for _, margin := range []float64{1.1, 1.03} {
-			if w.carryOn() {
-				w.refit(margin)
-			}
+	for _, margin := range []float64{1.1, 1.03} {
+		if mixed && w.carryOn() {
+			w.refit(margin)
 		}
 	}
-	failures := make([]float32, w.s.Hosts())
-	batch, effort, idle := w.s.Hosts(), 1.0, 0
-	for round := 0; w.carryOn(); round++ {
-		w.closeEmptyHosts()
-		if form.Usage != nil || form.Load != nil || form.Track != nil {
-			if round%16 == 15 {
-				w.anneal(int64(effort * workPerUnit * 16))
-				w.closeEmptyHosts()
-			}
+	const mostIdleRounds = 200
+	for round, idle := 0, 0; w.carryOn() && idle < mostIdleRounds; round++ {
+		if round%16 == 15 && (form.Usage != nil || form.Load != nil || form.Track != nil) {
+			w.anneal(int64(c.effort * workPerUnit * 16))
 		}
-		closings := w.chooseClosings(batch, failures)
-		var openings []problem.HostID
-		if len(closings) == 0 || mixed && batch == 1 && round%4 != 0 {
-			closings, openings = w.chooseTrade(failures)
+		w.closeEmptyHosts()
+		var closings, openings []problem.HostID
+		if !mixed || c.batch > 1 || round%4 == 0 {
+			closings = w.chooseClosings(c.batch, c.failures)
 		}
 		if len(closings) == 0 {
-			if idle++; idle > 200 {
-				return
-			}
-			continue
+			closings, openings = w.chooseTrade(c.failures)
 		}
-		idle = 0
-		w.swapHosts(closings, openings)
-		work := int64(effort * workPerUnit * float64(len(w.pool)+4))
-		repaired := w.repair(work) || len(closings) > 3 && w.spill()
-		if debug {
-			fmt.Println("fleet", w.spent/1e6, len(w.open.hosts), "batch", len(closings), len(openings), repaired, "over", len(w.overloaded.hosts), len(w.pool), "moved", w.s.Moved(), "effort", effort)
+		if idle++; len(closings) > 0 {
+			idle = 0
+			// Where it matters which host goes, try many briefly before any for long.
+			w.tryClosing(&c, closings, openings, mixed || w.team.movable)
 		}
-		switch interrupted, gained := w.interrupted(), w.conclude(repaired); {
-		case gained && len(openings) > 0:
-			effort = max(1, effort/budgetGrowth)
-		case gained:
-			batch = max(1, len(closings)*3/2)
-		case interrupted || repaired && len(closings) <= 3:
-		case len(closings) > 1 && len(openings) == 0:
-			batch = len(closings) / 2
-		default:
-			batch, failures[closings[0]] = 1, failures[closings[0]]+1
-			if mixed || w.s.Problem.Running() {
-				effort *= 1 + (budgetGrowth-1)/4
-			} else {
-				effort *= budgetGrowth
+	}
+}
+
+// closer learns how many hosts to close at once, which, and with how much work.
+type closer struct {
+	batch    int
+	effort   float64
+	failures []float32
+}
+
+func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choosy bool) {
+	w.swapHosts(closings, openings)
+	began, work := w.spent, int64(c.effort*workPerUnit*float64(len(w.pool)+4))
+	repaired := w.repair(work) || len(closings) > 3 && w.spill()
+	for _, h := range closings {
+		if w.open.has(h) {
+			// Some unit had nowhere else to go.
+			c.failures[h] = 2*c.failures[h] + 10
+		}
+	}
+	if debug {
+		fmt.Println("fleet", w.spent/1e6, len(w.open.hosts), "batch", len(closings), len(openings), repaired, "over", len(w.overloaded.hosts), len(w.pool), "moved", w.s.Moved(), "effort", c.effort)
+	}
+	interrupted, quick := w.interrupted(), w.spent-began < work/4
+	switch gained := w.conclude(repaired); {
+	case gained && len(openings) > 0:
+		c.effort = max(1, c.effort/budgetGrowth)
+	case gained && quick:
+		c.batch = 2 * len(closings)
+	case gained:
+		c.batch = len(closings)
+	case interrupted || repaired && len(closings) <= 3:
+	default:
+		growth := budgetGrowth
+		if c.batch = max(1, len(closings)/2); len(closings) == 1 || len(openings) > 0 {
+			c.failures[closings[0]]++
+			if choosy {
+				growth = 1 + (growth-1)/4
 			}
-			effort = min(effort, 1e6)
+		}
+		if !quick {
+			c.effort = min(c.effort*growth, 1e6)
 		}
 	}
 }

@@ -31,9 +31,9 @@ func (w *worker) sortPool() {
 
 // insert gives a unit of the pool a host, at the price of overload or of others' places if need be.
 func (w *worker) insert(u problem.Unit) bool {
-	best := w.bestHost(u, w.sample(insertScan))
+	best := w.bestHost(u, w.sample(insertScan, w.tightest(w.s.Demand(u))))
 	if best == problem.NoHost && len(w.open.hosts) > insertScan {
-		best = w.bestHost(u, w.sample(len(w.open.hosts)))
+		best = w.bestHost(u, w.allOpen())
 	}
 	if best != problem.NoHost {
 		w.move(u, best)
@@ -55,7 +55,7 @@ func (w *worker) bestHost(u problem.Unit, hosts []problem.HostID) problem.HostID
 	try := func(h problem.HostID, cost float64) {
 		weights, likeness := w.weightsOf(h), 0.0
 		for r, slack := range w.slackOf(h) {
-			cost += weights[r] * w.overload(r, demand[r]-slack)
+			cost += weights[r] * overload(demand[r]-slack)
 			likeness += float64(demand[r]) * float64(slack) * w.scarcity[r] * w.scarcity[r]
 		}
 		cost -= w.penalty[h] + 1e-7*likeness
@@ -81,7 +81,7 @@ func (w *worker) bestHost(u problem.Unit, hosts []problem.HostID) problem.HostID
 func (w *worker) easiestToForce(u problem.Unit) problem.HostID {
 	const looks = 24
 	best, bestCost, looked := problem.NoHost, math.Inf(1), 0
-	for _, h := range w.sample(len(w.open.hosts)) {
+	for _, h := range w.allOpen() {
 		if !w.permits(u, h) || !w.couldHold(h, u) {
 			continue
 		}

@@ -67,7 +67,7 @@ func (w *worker) evenOut() {
 		gained = false
 		for u := problem.Unit(0); int(u) < s.Units() && w.spent < limit && (u%64 != 0 || t.ctx.Err() == nil); u++ {
 			if h := s.Host(u); h != problem.NoHost && w.open.has(h) && !s.Pinned(u) {
-				gained = w.evenUnit(u, w.sample(hostsPerUnit), listed) || gained
+				gained = w.evenUnit(u, w.sample(hostsPerUnit, w.tightest(s.Demand(u))), listed) || gained
 			}
 		}
 	}
@@ -91,11 +91,8 @@ func (w *worker) evenUnit(u problem.Unit, hosts []problem.HostID, listed int) bo
 		if to == from || !w.permits(u, to) {
 			continue
 		}
-		for _, y := range w.partsOf(to) {
+		for _, y := range w.partsOf(to, false) {
 			v := y.u
-			if y.v != problem.NoUnit {
-				break
-			}
 			moves := w.extraMoves(u, to) + w.extraMoves(v, from)
 			delta := w.squaresDelta(from, v, u) + w.squaresDelta(to, u, v) + migration*float64(moves)
 			w.spent += 30

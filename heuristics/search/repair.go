@@ -19,6 +19,8 @@ type repairer struct {
 	// held is a unit that the repair may not move.
 	held problem.Unit
 
+	// roomy lists, for each resource, the open hosts that have some left.
+	roomy      []hostList
 	overloaded hostList
 	penalty    []float64
 	// weights are by host and then resource. raised lists the hosts whose weights are not the base.
@@ -56,6 +58,9 @@ func newRepairer(m *problem.Model) repairer {
 		restUntil: make([]int64, m.Units()), evictions: make([]int32, m.Units()),
 		parts: make([]hostParts, m.Hosts()), nothing: make([]int64, m.Width()),
 	}
+	for range m.Width() {
+		r.roomy = append(r.roomy, newHostList(m.Hosts()))
+	}
 	return r
 }
 
@@ -82,25 +87,18 @@ func (w *worker) resetWeights() {
 
 // refresh recomputes what a host's overload costs.
 func (w *worker) refresh(h problem.HostID) {
-	penalty := 0.0
-	if w.open.has(h) {
-		weights := w.weightsOf(h)
-		for r, slack := range w.slackOf(h) {
-			penalty += weights[r] * w.overload(r, -slack)
+	penalty, open, weights := 0.0, w.open.has(h), w.weightsOf(h)
+	for r, slack := range w.slackOf(h) {
+		w.roomy[r].set(h, open && slack > 0)
+		if open {
+			penalty += weights[r] * overload(-slack)
 		}
 	}
 	w.penalty[h] = penalty
 	w.overloaded.set(h, penalty > 0)
 }
 
-// overload returns the size of an excess. Any excess counts a little extra, so that the repair
-// prefers one large overload to many tiny ones.
-func (w *worker) overload(r int, excess int64) float64 {
-	if excess <= 0 {
-		return 0
-	}
-	return float64(excess) + w.surcharge[r]
-}
+func overload(excess int64) float64 { return float64(max(excess, 0)) }
 
 // repair places the pool's units and ends every overload of an open host, within an amount of work.
 func (w *worker) repair(work int64) bool {
@@ -127,6 +125,7 @@ func (w *worker) repair(work int64) bool {
 		}
 		if stale++; len(w.overloaded.hosts) < fewest {
 			fewest, stale = len(w.overloaded.hosts), 0
+			limit = max(limit, w.spent+work/2)
 		}
 		if stale%kickEvery == kickEvery-1 {
 			w.kick(h)
@@ -150,7 +149,7 @@ func (w *worker) raiseWeights(h problem.HostID) {
 	w.raises = 0
 	for _, h := range w.raised.hosts {
 		for r, weight := range w.weightsOf(h) {
-			w.setWeight(h, r, w.perUnit[r]+(weight-w.perUnit[r])*fade)
+			w.setWeight(h, r, math.Sqrt(weight*w.perUnit[r]))
 		}
 		w.refresh(h)
 	}
@@ -169,27 +168,59 @@ func (w *worker) kick(h problem.HostID) {
 	}
 }
 
-// sample returns open hosts to try: all of them, from a random start, if they are no more than count.
-// Otherwise it leans towards hosts with room.
-func (w *worker) sample(count int) []problem.HostID {
+// allOpen returns the open hosts, from a random start.
+func (w *worker) allOpen() []problem.HostID {
 	open := w.open.hosts
-	w.candidates = w.candidates[:0]
-	if len(open) <= count {
-		first := w.random.below(max(1, len(open)))
-		w.candidates = append(append(w.candidates, open[first:]...), open[:first]...)
-		return w.candidates
+	first := w.random.below(max(1, len(open)))
+	w.candidates = append(append(w.candidates[:0], open[first:]...), open[:first]...)
+	return w.candidates
+}
+
+// sample returns so many open hosts to try, or all if there are no more. Most are drawn from those
+// with the most left of a resource, as in a full fleet the few with room would never come up.
+func (w *worker) sample(count, r int) []problem.HostID {
+	if len(w.open.hosts) <= count {
+		return w.allOpen()
 	}
+	w.candidates = w.candidates[:0]
+	roomy, width := w.roomy[r].hosts, w.s.Width()
 	for i := range count {
-		h := pick(&w.random, open)
-		for range i % 4 {
-			if other := pick(&w.random, open); w.roominess(other) > w.roominess(h) {
+		if i%4 == 3 || len(roomy) <= i {
+			w.candidates = append(w.candidates, pick(&w.random, w.open.hosts))
+			continue
+		}
+		h := pick(&w.random, roomy)
+		for range i % 4 * 2 {
+			if other := pick(&w.random, roomy); w.slack[int(other)*width+r] > w.slack[int(h)*width+r] {
 				h = other
 			}
 		}
 		w.candidates = append(w.candidates, h)
 	}
-	w.spent += int64(count * 25)
+	w.spent += int64(count * 15)
 	return w.candidates
+}
+
+// tightest returns the resource of which a demand is the largest part of what the fleet has left.
+func (w *worker) tightest(demand []int64) int {
+	tightest, most := 0, 0.0
+	for r, quantity := range demand {
+		if share := float64(quantity) / float64(max(1, w.totalSlack[r])); share > most {
+			tightest, most = r, share
+		}
+	}
+	return tightest
+}
+
+// worstResource returns the resource whose overload costs a host the most.
+func (w *worker) worstResource(h problem.HostID) int {
+	worst, most, weights := 0, 0.0, w.weightsOf(h)
+	for r, slack := range w.slackOf(h) {
+		if cost := weights[r] * overload(-slack); cost > most {
+			worst, most = r, cost
+		}
+	}
+	return worst
 }
 
 func (w *worker) roominess(h problem.HostID) float64 {

@@ -198,7 +198,7 @@ func rank(late bool) int {
 func (w *worker) waiting() []problem.Unit {
 	var units []problem.Unit
 	for u := range problem.Unit(w.s.Units()) {
-		if w.s.Host(u) == problem.NoHost && !w.s.Optional(u) && !w.homeless[u] {
+		if w.s.Host(u) == problem.NoHost && !w.homeless[u] {
 			units = append(units, u)
 		}
 	}
@@ -284,7 +284,7 @@ func (w *worker) lessen() {
 			}
 			w.move(u, problem.NoHost)
 			to := from
-			for _, h := range w.sample(len(w.open.hosts)) {
+			for _, h := range w.allOpen() {
 				if w.accepts(u, h) && s.Moved() <= w.moveLimit && (to == from || w.roominess(h) < w.roominess(to)) {
 					to = h
 				}

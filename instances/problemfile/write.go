@@ -132,7 +132,6 @@ func (w *writer) vm(i int) {
 		w.key("host").text(p.Hosts[home].Name)
 	}
 	w.flag("pinned", vm.Pinned)
-	w.flag("optional", vm.Optional)
 	if vm.MoveSeconds != 0 {
 		w.key("move_seconds").number(vm.MoveSeconds)
 	}

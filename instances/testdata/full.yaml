@@ -12,7 +12,7 @@ hosts:
   - {name: m6a, count: 2, capacity: {cpu: 4, memory: 16Gi}}
 vms:
   - {name: db, demand: {cpu: 8, memory: 64Gi}, host: esx-01, pinned: true, move_seconds: 90}
-  - {name: web, count: 3, demand: {cpu: 500m, memory: 1Gi}, optional: true}
+  - {name: web, count: 3, demand: {cpu: 500m, memory: 1Gi}}
 groups:
   shop: [web, db, web-1]
 rules:

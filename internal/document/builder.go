@@ -36,8 +36,8 @@ type builder struct {
 	err            error
 }
 
-func newBuilder(file string, capacity int) *builder {
-	return &builder{tree: &tree{file: file, entries: make([]entry, 0, capacity)}, anchors: map[string]*anchor{}}
+func newBuilder(file string) *builder {
+	return &builder{tree: &tree{file: file}, anchors: map[string]*anchor{}}
 }
 
 func (b *builder) fail(at position, format string, args ...any) {
@@ -49,18 +49,6 @@ func (b *builder) fail(at position, format string, args ...any) {
 func (b *builder) add(kind Kind, text string, at position) {
 	next := int32(len(b.entries) + 1)
 	b.entries = append(b.entries, entry{kind: kind, text: text, line: int32(at.line), column: int32(at.column), link: next})
-}
-
-// plain adds a scalar that has no quotes.
-func (b *builder) plain(text string, at position) {
-	switch text {
-	case "", "~", "null", "Null", "NULL":
-		b.add(Null, text, at)
-	case "<<":
-		b.add(mergeKey, text, at)
-	default:
-		b.add(Scalar, text, at)
-	}
 }
 
 func (b *builder) open(kind Kind, at position) int32 {

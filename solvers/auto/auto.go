@@ -28,7 +28,9 @@ func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (s
 // construct adds the new VMs to the current placement in several ways, and returns the best.
 func construct(ctx context.Context, m *problem.Model, threads int) *problem.State {
 	fills := []func(context.Context, *problem.State){heuristics.FFD{}.Fill, heuristics.Dot{}.Fill}
-	if !slices.Contains(m.Homes(), problem.NoHost) {
+	// On a large problem, the search gains more in the time that the dot product takes.
+	const mostForDot = 5000
+	if m.Units() > mostForDot || !slices.Contains(m.Homes(), problem.NoHost) {
 		fills = fills[:1]
 	}
 	states := make([]*problem.State, len(fills))

@@ -55,7 +55,7 @@ func compareValues(a, b float64) int {
 func BruteForce(p *problem.Problem) (problem.Placement, Rank) {
 	best := p.Start()
 	bestRank := RankOf(p, best)
-	mayLeaveOut := func(vm problem.VMID) bool { return p.VMs[vm].Optional || p.Home(vm) == none }
+	mayLeaveOut := func(vm problem.VMID) bool { return p.Home(vm) == none }
 	eachPlacement(p, mayLeaveOut, func(pl problem.Placement, rank Rank) {
 		if rank.Compare(bestRank) < 0 {
 			best, bestRank = pl.Clone(), rank

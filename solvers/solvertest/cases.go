@@ -108,10 +108,6 @@ var fleetCases = []scenario{
 	}},
 	{name: "a host that is kept on", change: func(p *problem.Problem) { p.Hosts[4].KeepOn = true }},
 	{name: "closed hosts", change: func(p *problem.Problem) { p.Hosts[0].State, p.Hosts[1].State = problem.Cordoned, problem.Drain }},
-	{name: "optional VMs", change: func(p *problem.Problem) {
-		p.VMs[0].Optional = true
-		p.VMs[1].Optional, p.VMs[1].Demand[0] = true, 99
-	}},
 }
 
 var ruleCases = []scenario{

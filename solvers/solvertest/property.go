@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
-	"slices"
 	"testing"
 
 	"github.com/stowage-solver/stowage/problem"
@@ -38,11 +37,11 @@ func Verify(ctx context.Context, s solvers.Solver, seed uint64) error {
 		return nil
 	}
 	reached := RankOf(p, r.Placement)
-	eachPlacement(p, func(vm problem.VMID) bool { return p.VMs[vm].Optional }, func(pl problem.Placement, rank Rank) {
+	eachPlacement(p, func(problem.VMID) bool { return false }, func(pl problem.Placement, rank Rank) {
 		if err != nil || !rank.Complete() {
 			return
 		}
-		if claim := disproved(r, reached, pl, rank); claim != "" {
+		if claim := disproved(r, reached, rank); claim != "" {
 			err = fmt.Errorf("the solver answers %v with %v and claims %s, but %v is complete with %v",
 				r.Placement.Host, reached.Goals, claim, pl.Host, rank.Goals)
 		}
@@ -51,13 +50,9 @@ func Verify(ctx context.Context, s solvers.Solver, seed uint64) error {
 }
 
 // disproved returns the claim of a result that a complete placement shows to be false, if any.
-func disproved(r *solvers.Result, reached Rank, pl problem.Placement, rank Rank) string {
+func disproved(r *solvers.Result, reached, rank Rank) string {
 	if r.Status == solvers.Infeasible {
 		return fmt.Sprintf("that the problem is impossible (%s)", r.Impossible)
-	}
-	bothOrNeither := func(a, b problem.HostID) bool { return (a == none) == (b == none) }
-	if !slices.EqualFunc(pl.Host, r.Placement.Host, bothOrNeither) {
-		return ""
 	}
 	if r.Status == solvers.Optimal && rank.Compare(reached) < 0 {
 		return "that this is optimal"

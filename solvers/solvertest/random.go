@@ -82,7 +82,7 @@ func (d dice) addHost() {
 
 func (d dice) addVM() {
 	index := len(d.p.VMs)
-	vm := problem.VM{Name: fmt.Sprint("vm-", index), Demand: d.quantities(0, 6), Optional: d.oneIn(15)}
+	vm := problem.VM{Name: fmt.Sprint("vm-", index), Demand: d.quantities(0, 6)}
 	switch {
 	case index > 0 && d.oneIn(4):
 		vm.Demand = d.p.VMs[index-1].Demand
