@@ -41,15 +41,81 @@ func CheapestFleet(m *problem.Model, goal int, taken func(problem.HostID) bool) 
 	}
 
 	offers := offersOf(m, goal, others)
+	chosen, rest := splitOffers(m, offers, demand, covered)
+	takeInStep(m, chosen, demand, covered, take)
+	takeInStep(m, rest, demand, covered, take)
+	return order
+}
+
+// splitOffers divides the offers into a cheap set of hosts that covers the demand, and the rest.
+//
+// It solves the covering LP roughly, by multiplicative weights: given a price for each resource,
+// buy the best bargains until their worth is that of the demand; raise the prices of what that
+// leaves short; repeat, and take the mean of what was bought.
+func splitOffers(m *problem.Model, offers []offer, demand, covered []float64) (chosen, rest []offer) {
+	if len(offers) == 1 {
+		return offers, nil
+	}
+	const rounds = 120
+	prices, short := slices.Repeat([]float64{1}, m.Width()), make([]float64, m.Width())
+	bought, worth, order := make([]float64, len(offers)), make([]float64, len(offers)), make([]int, len(offers))
+	for round := range rounds {
+		needed := 0.0
+		for r := range prices {
+			if short[r] = max(0, 1-covered[r]); demand[r] == 0 {
+				short[r] = 0
+			}
+			needed += prices[r] * short[r]
+		}
+		for i, o := range offers {
+			order[i], worth[i] = i, 0
+			for r, room := range m.Room(o.hosts[0]) {
+				if short[r] > 0 {
+					worth[i] += prices[r] * float64(room) / demand[r]
+				}
+			}
+		}
+		slices.SortFunc(order, func(i, j int) int { return cmp.Compare(worth[j]*offers[j].appeal, worth[i]*offers[i].appeal) })
+		for _, i := range order {
+			if needed <= 1e-12 || worth[i] == 0 {
+				break
+			}
+			count := min(float64(len(offers[i].hosts)), needed/worth[i])
+			needed -= count * worth[i]
+			for r, room := range m.Room(offers[i].hosts[0]) {
+				short[r] -= count * float64(room) / max(demand[r], 1)
+			}
+			if round >= rounds/3 {
+				bought[i] += count / (rounds - rounds/3)
+			}
+		}
+		for r := range prices {
+			prices[r] *= math.Exp(max(-0.3, min(short[r], 0.3)))
+		}
+	}
+	for i, o := range offers {
+		count := min(len(o.hosts), int(bought[i]+0.5))
+		if count > 0 {
+			chosen = append(chosen, offer{o.hosts[:count], o.appeal})
+		}
+		if count < len(o.hosts) {
+			rest = append(rest, offer{o.hosts[count:], o.appeal})
+		}
+	}
+	return chosen, rest
+}
+
+// takeInStep takes all the offers' hosts, each time the best bargain in what is least covered.
+func takeInStep(m *problem.Model, offers []offer, demand, covered []float64, take func(problem.HostID)) {
 	weights := make([]float64, m.Width())
-	for len(offers) > 0 {
-		// A resource that is well ahead of the scarcest one is worth next to nothing.
+	for taken := 0; len(offers) > 0; {
 		least := math.Inf(1)
 		for r := range covered {
 			if demand[r] > 0 && slices.ContainsFunc(offers, func(o offer) bool { return m.Room(o.hosts[0])[r] > 0 }) {
 				least = min(least, covered[r])
 			}
 		}
+		// A resource that is well ahead of the scarcest one is worth next to nothing.
 		for r := range weights {
 			if weights[r] = 0; demand[r] > 0 && covered[r] >= least {
 				weights[r] = math.Exp(-30*(covered[r]-least)) / demand[r]
@@ -63,15 +129,15 @@ func CheapestFleet(m *problem.Model, goal int, taken func(problem.HostID) bool) 
 		}
 		// A large fleet is taken in slices, which keeps this linear.
 		hosts := offers[best].hosts
-		count := min(len(hosts), 1+len(order)/1000)
+		count := min(len(hosts), 1+taken/1000)
 		for _, h := range hosts[:count] {
 			take(h)
 		}
+		taken += count
 		if offers[best].hosts = hosts[count:]; count == len(hosts) {
 			offers = slices.Delete(offers, best, best+1)
 		}
 	}
-	return order
 }
 
 // offer is a set of hosts that are nearly alike.

@@ -1,5 +1,7 @@
 package problem
 
+import "math"
+
 // goalState follows one goal.
 type goalState struct {
 	*GoalForm
@@ -33,7 +35,16 @@ func (s *State) Score(g int) int64 {
 	if goal.Peak {
 		return s.peak()
 	}
-	return goal.score + goal.Move*int64(s.moved)
+	return goal.settled(goal.score) + goal.Move*int64(s.moved)
+}
+
+// settled removes the noise of rounding each host's usage, so that equal placements tie.
+func (goal *goalState) settled(score int64) int64 {
+	const noise = 1000
+	if goal.Usage == nil || goal.Unit >= 1 {
+		return score
+	}
+	return int64(math.Round(float64(score)/noise)) * noise
 }
 
 // On reports whether a host holds a unit or must be kept on.
@@ -102,7 +113,7 @@ func (s *State) Delta(g int, u Unit, to HostID, v Unit) int64 {
 		delta = goal.Move * int64(moves)
 	}
 	if goal.byHost {
-		delta += s.exchangeDelta(goal, from, v, u) + s.exchangeDelta(goal, to, u, v)
+		delta += goal.settled(s.exchangeDelta(goal, from, v, u) + s.exchangeDelta(goal, to, u, v))
 	}
 	if tracker := goal.tracker; tracker != nil {
 		s.rehearse(u, to, v, func(vm VMID, from, to HostID) { delta += tracker.Delta(vm, from, to) }, tracker.Apply)

@@ -1,6 +1,9 @@
 package problem
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 type trafficGoal struct{}
 
@@ -41,6 +44,12 @@ func (trafficGoal) Bind(p *Problem) GoalForm {
 	for _, label := range p.Topology {
 		net.levels = append(net.levels, forms.Domains(label, UnlabelledShare))
 	}
+	if len(net.levels) > 0 {
+		net.nearby = make([][]HostID, net.levels[0].Len())
+		for h, domain := range net.levels[0].of {
+			net.nearby[domain] = append(net.nearby[domain], HostID(h))
+		}
+	}
 	form.Track = func() Tracker {
 		return &trafficTracker{network: net, host: slices.Repeat([]HostID{NoHost}, len(p.VMs))}
 	}
@@ -56,6 +65,8 @@ type peer struct {
 type network struct {
 	peers  [][]peer
 	levels []*Domains
+	// nearby lists the hosts in each domain of the nearest level.
+	nearby [][]HostID
 }
 
 func (n *network) distance(a, b HostID) int64 {
@@ -91,5 +102,10 @@ func (t *trafficTracker) Suggest(vm VMID, random uint64) HostID {
 	if len(peers) == 0 {
 		return NoHost
 	}
-	return t.host[peers[random%uint64(len(peers))].vm]
+	host := t.host[peers[uint16(random)%uint16(min(len(peers), math.MaxUint16))].vm]
+	if host == NoHost || t.nearby == nil || random>>16%4 > 0 {
+		return host
+	}
+	neighbours := t.nearby[t.levels[0].of[host]]
+	return neighbours[random>>18%uint64(len(neighbours))]
 }

@@ -18,21 +18,28 @@ func (w *worker) lowerCost() {
 	failures := make([]float32, w.s.Hosts())
 	work := int64(w.s.Units())*2000 + 20_000
 	for effort := 1.0; w.carryOn(); effort = min(effort*1.2, 100) {
+		if w.stage.budget > 0 && w.team.done-w.team.gained >= w.stage.patience && w.score.compare(w.team.best.score, w.stage.goal) >= 0 {
+			return
+		}
+		if left := w.stage.budget - w.team.done; w.stage.budget > 0 && 3*work > left {
+			work = max(left*7/8, 1)
+		}
 		if anneals {
 			w.anneal(work)
 		}
-		until := w.spent + work/4
+		until := w.spent + work/16
 		for units := w.strays(); len(units) > 0 && w.carryOn() && (!anneals || w.spent < until); units = units[1:] {
 			w.pull(units[0], int64(effort*workPerUnit))
 		}
-		until = w.spent + work/4
+		until = w.spent + work/16
 		for tries := 0; tries <= len(w.spare.hosts) && w.spent < until && w.carryOn(); tries++ {
 			if closings, openings := w.chooseTrade(failures); len(closings) > 0 {
 				w.swapHosts(closings, openings)
 				w.repairWithinMoves(int64(effort * workPerUnit * float64(len(w.pool)+4)))
 			}
 		}
-		work = min(work*2, 1<<50)
+		// Only the longest cooling counts, so the shorter ones should take little of the time.
+		work = min(work*6, 1<<50)
 	}
 }
 
@@ -93,10 +100,10 @@ func (w *worker) suggest(u problem.Unit) problem.HostID {
 // best placement that it meets.
 func (w *worker) anneal(work int64) {
 	s, goal := w.s, w.stage.goal
-	hot := w.typicalDelta(goal) * (k3 + 0.25)
-	const cooling, triesPerLook = 0.01, 128
+	hot := w.typicalDelta(goal)
+	const cooling, triesPerLook = 0.02, 128
 	began, beganAt, deadline := w.spent, time.Now(), w.stage.deadline
-	for !w.stopped && s.Units() > 0 {
+	for w.cooling = true; !w.stopped && s.Units() > 0; {
 		progress := float64(w.spent-began) / float64(work)
 		if !deadline.IsZero() {
 			// The last cooling of a stage is hastened, so that it ends cold.
@@ -113,6 +120,7 @@ func (w *worker) anneal(work int64) {
 		}
 		w.spend(triesPerLook * 50)
 	}
+	w.cooling = false
 	w.conclude(true)
 }
 

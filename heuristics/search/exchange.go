@@ -157,7 +157,7 @@ func (w *worker) consider(a, b problem.HostID, x, y part, best *exchange) {
 	}
 	if w.team.movable {
 		moves := w.extraMoves(x.u, b) + w.extraMoves(x.v, b) + w.extraMoves(y.u, a) + w.extraMoves(y.v, a)
-		if delta += movePrice * float64(moves); delta >= best.delta || !w.affords(moves) {
+		if delta += w.movePrice * float64(moves); delta >= best.delta || !w.affords(moves) {
 			return
 		}
 	}

@@ -2,22 +2,19 @@ package search
 
 import (
 	"cmp"
-	"fmt"
+	"math"
 	"slices"
 
 	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// workPerUnit is the work that a first try at repair gets for each unit that it must place.
-const workPerUnit = 30_000
-
 // shrinkFleet lowers a goal that charges for the hosts left on, by closing and trading hosts.
 func (w *worker) shrinkFleet() {
 	form := &w.s.Goals[w.stage.goal]
 	c := closer{batch: w.s.Hosts(), effort: 1, failures: make([]float32, w.s.Hosts())}
 	mixed := w.mixedFleet()
-	for _, margin := range []float64{1.1, 1.03} {
+	for _, margin := range []float64{1.1, 1.02, 1.005} {
 		if mixed && w.carryOn() {
 			w.refit(margin)
 		}
@@ -51,6 +48,7 @@ type closer struct {
 }
 
 func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choosy bool) {
+	w.movePrice = fullMovePrice / math.Sqrt(c.effort)
 	w.swapHosts(closings, openings)
 	began, work := w.spent, int64(c.effort*workPerUnit*float64(len(w.pool)+4))
 	repaired := w.repair(work) || len(closings) > 3 && w.spill()
@@ -59,9 +57,6 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 			// Some unit had nowhere else to go.
 			c.failures[h] = 2*c.failures[h] + 10
 		}
-	}
-	if debug {
-		fmt.Println("fleet", w.spent/1e6, len(w.open.hosts), "batch", len(closings), len(openings), repaired, "over", len(w.overloaded.hosts), len(w.pool), "moved", w.s.Moved(), "effort", c.effort)
 	}
 	interrupted, quick := w.interrupted(), w.spent-began < work/4
 	switch gained := w.conclude(repaired); {
@@ -73,7 +68,7 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 		c.batch = len(closings)
 	case interrupted || repaired && len(closings) <= 3:
 	default:
-		growth := budgetGrowth
+		growth := float64(budgetGrowth)
 		if c.batch = max(1, len(closings)/2); len(closings) == 1 || len(openings) > 0 {
 			c.failures[closings[0]]++
 			if choosy {
@@ -111,7 +106,14 @@ func (w *worker) hostCost(goal int, h problem.HostID) int64 {
 
 // bargain returns how much room a host gives for what the stage's goal charges.
 func (w *worker) bargain(h problem.HostID) float64 {
-	return heuristics.Size(w.s.Room(h), w.scarcity) / (float64(w.hostCost(max(w.stage.goal, 0), h)) + 1e-9)
+	return heuristics.Size(w.s.Room(h), w.prices) / (float64(w.hostCost(max(w.stage.goal, 0), h)) + 1e-9)
+}
+
+// reprice makes a resource dearer the less the open hosts have left of it.
+func (w *worker) reprice() {
+	for r, slack := range w.totalSlack {
+		w.prices[r] = w.scarcity[r] / (max(0, float64(slack))*w.perUnit[r] + 0.01*float64(w.s.Units()) + 1)
+	}
 }
 
 // closeEmptyHosts closes the hosts that the last transaction happened to empty.
@@ -150,11 +152,12 @@ func (w *worker) refit(margin float64) {
 		}
 	}
 	w.spend(300 * s.Hosts())
-	if saving <= 0 || len(openings) == 0 {
+	if saving <= 0 {
 		return
 	}
+	w.movePrice = fullMovePrice * (margin - 1) * 10
 	w.swapHosts(closings, openings)
-	w.conclude(s.Moved() <= w.moveLimit && (w.repair(workPerUnit*int64(len(w.pool)+4)) || w.spill()))
+	w.conclude(s.Moved() <= w.moveLimit && (w.repair(workPerUnit*int64(len(w.pool)+s.Units()/8+4)) || w.spill()))
 }
 
 // swapHosts starts a transaction that closes some hosts and opens others, whose units go back.
@@ -211,6 +214,7 @@ func (w *worker) chooseClosings(most int, failures []float32) []problem.HostID {
 		host       problem.HostID
 		reluctance float64
 	}
+	w.reprice()
 	slack := slices.Clone(w.totalSlack)
 	canSpare := func(h problem.HostID) bool {
 		for r := range slack {

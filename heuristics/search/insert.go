@@ -23,7 +23,7 @@ func (w *worker) sortPool() {
 		if !w.s.Social(u) {
 			return w.size[u]
 		}
-		return w.size[u] * (1 + float32(k2+20)*float32(w.s.Rivals(u))/float32(len(w.open.hosts)+1))
+		return w.size[u] * (1 + rivalWeight*float32(w.s.Rivals(u))/float32(len(w.open.hosts)+1))
 	}
 	slices.SortFunc(w.pool, func(u, v problem.Unit) int { return cmp.Or(cmp.Compare(hardness(u), hardness(v)), cmp.Compare(u, v)) })
 	w.spent += int64(100 * len(w.pool))
@@ -68,7 +68,7 @@ func (w *worker) bestHost(u problem.Unit, hosts []problem.HostID) problem.HostID
 		}
 	}
 	if home := s.Home(u); home != problem.NoHost && w.open.has(home) {
-		try(home, -movePrice*float64(len(s.Members(u))))
+		try(home, -w.movePrice*float64(len(s.Members(u))))
 	}
 	for _, h := range hosts {
 		try(h, 0)

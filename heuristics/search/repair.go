@@ -34,6 +34,8 @@ type repairer struct {
 	// evictions counts how often each unit was pushed off its host to admit another.
 	evictions []int32
 
+	// movePrice is what one more VM away from home counts, in units of overload.
+	movePrice float64
 	// charged lists the goals whose change counts against an exchange.
 	charged []chargedGoal
 
@@ -242,7 +244,7 @@ func (w *worker) charge(u problem.Unit, to problem.HostID, v problem.Unit) float
 }
 
 // priceOf prices a goal so that a typical move costs it about as much as a migration does.
-func (w *worker) priceOf(goal int) float64 { return movePrice / w.typicalDelta(goal) }
+func (w *worker) priceOf(goal int) float64 { return fullMovePrice / w.typicalDelta(goal) }
 
 // typicalDelta returns the median size of the changes that random moves make to a goal's score.
 func (w *worker) typicalDelta(goal int) float64 {

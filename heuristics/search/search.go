@@ -47,7 +47,22 @@ func Improve(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 			break
 		}
 	}
+	if ctx.Err() != nil {
+		t.placeLeftovers()
+	}
 	return prover.Certify(t.lead().s, t.best.score.breached())
+}
+
+// placeLeftovers hastily places the new VMs that a run which was cut short never got to.
+func (t *team) placeLeftovers() {
+	s := t.lead().s
+	if t.best.score[unplacedVMs] <= t.facts.homelessVMs {
+		return
+	}
+	heuristics.FFD{}.Fill(t.ctx, s)
+	if _, valid := heuristics.Breaches(s); !valid {
+		s.Assign(t.best.hosts)
+	}
 }
 
 // pass runs one stage for each goal that is not at its bound, and reports whether another pass
@@ -99,7 +114,7 @@ func (t *team) shareOfTime(goal int) float64 {
 func (t *team) defaultWork(goal int) (patience, budget int64) {
 	units := int64(t.model.Units())
 	patience = min(500_000+units*(200_000+units*1000), 500_000_000)
-	budget = 2_000_000_000 + units*10_000
+	budget = min(10_000_000+units*1_500_000, 2_000_000_000) + units*10_000
 	if goal > 0 {
 		return patience / 2, budget / 2
 	}

@@ -61,7 +61,8 @@ func newTeam(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 	}
 	start := make(score, firstGoal+len(s.Goals))
 	if s.Problem.Running() || s.Tracked() {
-		if _, valid := start.readBreaches(s); !valid {
+		// Old breaches come before new VMs, so these must not take the room that mending needs.
+		if _, valid := start.readBreaches(s); !valid || start.breached() {
 			s.Assign(s.Homes())
 			start.readBreaches(s)
 		}
@@ -163,7 +164,8 @@ func (t *team) confer() {
 		t.report()
 	}
 	if t.active > 0 {
-		t.over = t.reached(st) || t.outOfTime() || st.budget > 0 && (t.done >= st.budget || t.done-t.gained >= st.patience)
+		stalled := t.done-t.gained >= st.patience && !slices.ContainsFunc(t.workers, func(w *worker) bool { return w.cooling })
+		t.over = t.reached(st) || t.outOfTime() || st.budget > 0 && (t.done >= st.budget || stalled)
 	}
 	t.waiting = 0
 	t.meetings++

@@ -1,33 +1,30 @@
 package search
 
-import (
-	"os"
-	"strconv"
-)
+// These were chosen on generated instances and on public ones outside the reported sample.
+const (
+	// A weight that rises is multiplied by weightGrowth, and gains weightStep of its base.
+	weightGrowth, weightStep = 1.6, 0.3
+	// fadeEvery is the number of rises, for each open host, after which all weights fade.
+	fadeEvery = 10
+	// A unit that has moved rests for restMin steps, and up to restSpan more.
+	restMin, restSpan = 2, 3
+	// kickEvery is the number of steps without progress after which a unit is forced past the rules.
+	kickEvery = 200
 
-func knob(name string, value float64) float64 {
-	if v, err := strconv.ParseFloat(os.Getenv(name), 64); err == nil {
-		return v
-	}
-	return value
-}
+	// A step looks at all open hosts if they are at most scanAll, and otherwise at scanSome.
+	scanAll, scanSome = 300, 32
+	// insertScan is the number of hosts that a unit from the pool looks at.
+	insertScan = 100
+	// pairShare of the steps also exchange pairs, on hosts with at most pairLimit units.
+	pairShare, pairLimit = 0.15, 8
 
-var (
-	kickEvery    = int(knob("KICK", 200))
-	weightGrowth = knob("GROW", 1.6)
-	weightStep   = knob("STEP", 0.3)
-	fadeEvery    = knob("FADEN", 10)
-	movePrice    = knob("MOVE", 3)
-	restMin      = int(knob("REST", 2))
-	restSpan     = int(knob("RESTN", 3))
-	scanAll      = int(knob("SCAN", 300))
-	scanSome     = int(knob("SOME", 32))
-	pairLimit    = int(knob("PAIR", 8))
-	budgetGrowth = knob("BUD", 2)
-	insertScan   = int(knob("INS", 100))
-	pairShare    = knob("PS", 0.15)
-	k1           = knob("K1", 0)
-	k2           = knob("K2", 0)
-	k3           = knob("K3", 0)
-	debug        = knob("DEBUG", 0) > 0
+	// fullMovePrice is what a migration counts in a repair, in mean units of overload. The price
+	// falls as repairs fail, since the goals before moves come first.
+	fullMovePrice = 3
+	// rivalWeight is how much harder a unit is to place if it has a rival for each host.
+	rivalWeight = 20
+
+	// workPerUnit is the work that a first try at repair gets for each unit that it must place.
+	// Each failure multiplies it by up to budgetGrowth.
+	workPerUnit, budgetGrowth = 30_000, 2
 )

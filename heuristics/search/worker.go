@@ -28,6 +28,8 @@ type worker struct {
 	withheld []int64
 	// totalSlack is the room of the open hosts under the ceiling, less what they must hold.
 	totalSlack []int64
+	// prices says what each resource is worth when hosts are compared.
+	prices []float64
 	// moveLimit is the most running VMs that may be away from home.
 	moveLimit int
 
@@ -37,12 +39,14 @@ type worker struct {
 	spent, nextLook, nextMeeting int64
 	// stopped says that the stage is over, and outdone that another worker is ahead.
 	stopped, outdone bool
+	// cooling says that an annealing is under way, which gains only near its end.
+	cooling bool
 }
 
 func newWorker(t *team, s *problem.State, index int) *worker {
 	cells := s.Hosts() * s.Width()
 	w := &worker{
-		facts: t.facts, team: t, s: s,
+		facts: t.facts, prices: slices.Clone(t.facts.scarcity), team: t, s: s,
 		score: slices.Clone(t.best.score), trial: slices.Clone(t.best.score),
 		journal: newJournal(s.Model), repairer: newRepairer(s.Model),
 		open: newHostList(s.Hosts()), spare: newHostList(s.Hosts()),
@@ -60,6 +64,7 @@ func newWorker(t *team, s *problem.State, index int) *worker {
 func (w *worker) work(st *stage) {
 	w.stage, w.stopped, w.outdone = st, false, false
 	w.nextLook, w.nextMeeting = w.spent, w.spent+w.team.spell
+	w.movePrice = fullMovePrice
 	w.adopt(w.team.best)
 	w.prepare()
 	switch {
