@@ -66,7 +66,7 @@ func (w *worker) pull(u problem.Unit, work int64) {
 		return
 	}
 	if w.held = u; !w.force(u, to) {
-		w.rollBack()
+		w.held = problem.NoUnit
 		return
 	}
 	w.repairWithinMoves(work)

@@ -95,52 +95,54 @@ func (w *worker) easiestToForce(u problem.Unit) problem.HostID {
 	return best
 }
 
-// forceCost lists the units that must go for u to be admitted to a host, and prices their going.
+// forceCost finds few and seldom evicted units whose going lets the rules admit u to a host. It
+// leaves them in blockers, and returns their price, which is infinite if there are none.
 func (w *worker) forceCost(u problem.Unit, h problem.HostID) float64 {
 	s := w.s
-	w.blockers = s.Blockers(w.blockers[:0], u, h)
-	if len(w.blockers) == 0 && !s.Admits(u, h) {
+	suspects := s.Blockers(w.blockers[:0], u, h)
+	if len(suspects) == 0 && !s.Admits(u, h) {
 		// A tracker objects, and cannot say to whom.
-		for _, v := range s.Residents(h) {
-			if s.Social(v) && !s.Pinned(v) {
-				w.blockers = append(w.blockers, v)
-			}
+		suspects = append(suspects, s.Residents(h)...)
+	}
+	suspects = slices.DeleteFunc(suspects, func(v problem.Unit) bool { return s.Pinned(v) || v == w.held || !s.Social(v) })
+	shuffle(&w.random, suspects)
+	slices.SortStableFunc(suspects, func(v, x problem.Unit) int { return cmp.Compare(w.evictions[v], w.evictions[x]) })
+
+	// The trial is undone at once, so it bypasses the journal.
+	w.blockers, w.wasOn = suspects[:0], w.wasOn[:0]
+	admitted := s.Admits(u, h)
+	for _, v := range suspects {
+		if !admitted && s.Host(v) != problem.NoHost {
+			w.blockers, w.wasOn = append(w.blockers, v), append(w.wasOn, s.Host(v))
+			s.Move(v, problem.NoHost)
+			admitted = s.Admits(u, h)
 		}
 	}
-	w.spend(300)
 	cost := w.random.fraction()
-	for _, v := range w.blockers {
-		if s.Pinned(v) || v == w.held {
-			return math.Inf(1)
-		}
+	for i, v := range w.blockers {
+		s.Move(v, w.wasOn[i])
 		cost += float64(1 + w.evictions[v])
+	}
+	w.spent += int64(300 + 300*len(w.blockers))
+	if !admitted {
+		return math.Inf(1)
 	}
 	return cost
 }
 
-// force moves a unit to an open host, and evicts just enough others for the rules to admit it.
-// If it fails, the unit is where it was, but others may be in the pool.
+// force moves a unit to an open host, and evicts the units that the rules set against it.
+// If it fails, nothing has changed.
 func (w *worker) force(u problem.Unit, to problem.HostID) bool {
-	s := w.s
 	if !w.permits(u, to) || !w.couldHold(to, u) || math.IsInf(w.forceCost(u, to), 1) {
 		return false
 	}
-	shuffle(&w.random, w.blockers)
 	for _, v := range w.blockers {
-		if s.Admits(u, to) {
-			break
-		}
-		if s.Host(v) != problem.NoHost {
-			w.move(v, problem.NoHost)
-			w.pool = append(w.pool, v)
-			w.evictions[v]++
-		}
-	}
-	if !s.Admits(u, to) {
-		return false
+		w.move(v, problem.NoHost)
+		w.pool = append(w.pool, v)
+		w.evictions[v]++
 	}
 	w.move(u, to)
-	w.restUntil[u] = w.step + int64(restMin+restSpan)
+	w.restUntil[u] = w.step + restMin + restSpan
 	return true
 }
 

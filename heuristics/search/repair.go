@@ -42,6 +42,7 @@ type repairer struct {
 	parts      []hostParts
 	candidates []problem.HostID
 	blockers   []problem.Unit
+	wasOn      []problem.HostID
 	going      []part
 	nothing    []int64
 }

@@ -33,7 +33,9 @@ type builder struct {
 	*tree
 	anchors        map[string]*anchor
 	depth, repeats int
-	err            error
+	// lineOffset is added to the lines that the YAML library gives for a piece of the file.
+	lineOffset int
+	err        error
 }
 
 func newBuilder(file string) *builder {

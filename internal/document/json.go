@@ -18,9 +18,7 @@ type jsonReader struct {
 }
 
 func (b *builder) parseJSON(text string) {
-	// Nearly every node follows one of these, so the tree seldom has to grow.
-	nodes := strings.Count(text, ":") + strings.Count(text, ",") + strings.Count(text, "{") + strings.Count(text, "[")
-	b.entries = make([]entry, 0, min(nodes, len(text)/4)+1)
+	b.entries = make([]entry, 0, countNodes(text))
 	// The builder finds duplicate keys, and says where the first one is.
 	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))
 	r := jsonReader{builder: b, text: text, decoder: decoder, line: 1}

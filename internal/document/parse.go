@@ -2,6 +2,7 @@ package document
 
 import (
 	"regexp"
+	"strings"
 
 	"github.com/stowage-solver/stowage/internal/source"
 )
@@ -23,4 +24,9 @@ func Parse(file, text string) (Node, error) {
 		return Node{}, source.Errorf(file, 0, "the file is empty")
 	}
 	return b.node(0), nil
+}
+
+// countNodes estimates the size of the tree from above, so that it seldom has to grow.
+func countNodes(text string) int {
+	return min(2*strings.Count(text, ":")+strings.Count(text, "- ")+strings.Count(text, ",")/2, len(text)/4) + 1
 }
