@@ -72,7 +72,7 @@ type exchange struct {
 // reports whether there was one that lowers the cost of overload.
 func (w *worker) relieve(a problem.HostID) bool {
 	w.step++
-	pairs := w.random.fraction() < pairShare
+	pairs := w.random.fraction() < max(pairShare, pairHosts/float64(len(w.open.hosts)))
 	w.going = w.going[:0]
 	for _, x := range w.partsOf(a, pairs)[1:] {
 		if w.awake(x) {
@@ -174,47 +174,54 @@ func (w *worker) consider(a, b problem.HostID, x, y part, best *exchange) {
 	}
 }
 
-// admitsExchange reports whether the rules allow two hosts to trade parts. Of a pair, only one
-// unit may be tied to others, so that the state can judge the trade as one move or swap.
+// admitsExchange reports whether the rules allow two hosts to trade parts.
 func (w *worker) admitsExchange(a, b problem.HostID, x, y part) bool {
 	w.spent += 30
-	u, ok := w.socialOf(x, b)
-	if !ok {
-		return false
+	s := w.s
+	// Only the units that rules tie to others need the state's judgement.
+	going, coming := make([]problem.Unit, 0, 2), make([]problem.Unit, 0, 2)
+	for i, u := range [...]problem.Unit{x.u, x.v, y.u, y.v} {
+		switch goes := i < 2; {
+		case u == problem.NoUnit:
+		case goes && !w.permits(u, b) || !goes && !w.permits(u, a):
+			return false
+		case !s.Social(u):
+		case goes:
+			going = append(going, u)
+		default:
+			coming = append(coming, u)
+		}
 	}
-	v, ok := w.socialOf(y, a)
-	switch {
-	case !ok:
-		return false
-	case u == problem.NoUnit && v == problem.NoUnit:
-		return true
-	}
-	w.spent += 80
-	switch {
-	case v == problem.NoUnit:
-		return w.s.Admits(u, b)
-	case u == problem.NoUnit:
-		return w.s.Admits(v, a)
-	}
-	return w.s.AdmitsSwap(u, v)
+	w.spent += int64(50 * (len(going) + len(coming)))
+	return w.admitsInTurn(a, b, going, coming)
 }
 
-// socialOf returns the one unit of a part that rules tie to others, if any. It fails if there are
-// two, or if a unit may not go to the host.
-func (w *worker) socialOf(x part, to problem.HostID) (social problem.Unit, ok bool) {
-	social = problem.NoUnit
-	for _, u := range [...]problem.Unit{x.u, x.v} {
-		if u == problem.NoUnit {
-			continue
-		}
-		if !w.permits(u, to) || w.s.Social(u) && social != problem.NoUnit {
-			return problem.NoUnit, false
-		}
-		if w.s.Social(u) {
-			social = u
-		}
+// admitsInTurn judges the first swap or move, and then the rest with that one made on trial.
+func (w *worker) admitsInTurn(a, b problem.HostID, going, coming []problem.Unit) bool {
+	s := w.s
+	if len(going) == 0 {
+		a, b, going, coming = b, a, coming, going
 	}
-	return social, true
+	swapped := min(len(coming), 1)
+	switch {
+	case len(going) == 0:
+		return true
+	case swapped == 0 && !s.Admits(going[0], b), swapped == 1 && !s.AdmitsSwap(going[0], coming[0]):
+		return false
+	case len(going)+len(coming) == 1+swapped:
+		return true
+	}
+	s.Move(going[0], b)
+	for _, v := range coming[:swapped] {
+		s.Move(v, a)
+	}
+	admitted := w.admitsInTurn(a, b, going[1:], coming[swapped:])
+	for _, v := range coming[:swapped] {
+		s.Move(v, b)
+	}
+	s.Move(going[0], a)
+	w.spent += 300
+	return admitted
 }
 
 // permits reports whether the search may end with a unit on a host, whatever the other units do.

@@ -51,12 +51,14 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 	w.movePrice = fullMovePrice / math.Sqrt(c.effort)
 	w.swapHosts(closings, openings)
 	began, work := w.spent, int64(c.effort*workPerUnit*float64(len(w.pool)+4))
-	repaired := w.repair(work) || len(closings) > 3 && w.spill()
-	for _, h := range closings {
-		if w.open.has(h) {
-			// Some unit had nowhere else to go.
-			c.failures[h] = 2*c.failures[h] + 10
-		}
+	planned := len(w.switched)
+	repaired := w.repair(work)
+	for _, change := range w.switched[planned:] {
+		// This host was opened for a unit that had nowhere else to go, and would be again.
+		c.failures[change.host] = 2*c.failures[change.host] + 1000
+	}
+	if !repaired && len(closings) > 3 {
+		repaired = w.spill()
 	}
 	interrupted, quick := w.interrupted(), w.spent-began < work/4
 	switch gained := w.conclude(repaired); {
@@ -66,7 +68,11 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 		c.batch = 2 * len(closings)
 	case gained:
 		c.batch = len(closings)
-	case interrupted || repaired && len(closings) <= 3:
+	case interrupted:
+	case repaired && len(closings) <= 3:
+		for _, h := range closings {
+			c.failures[h]++
+		}
 	default:
 		growth := float64(budgetGrowth)
 		if c.batch = max(1, len(closings)/2); len(closings) == 1 || len(openings) > 0 {

@@ -103,12 +103,20 @@ func (w *worker) refresh(h problem.HostID) {
 
 func overload(excess int64) float64 { return float64(max(excess, 0)) }
 
-// repair places the pool's units and ends every overload of an open host, within an amount of work.
+// repair places the pool's units and ends every overload of an open host. It gives up after an
+// amount of work, unless the overloaded hosts are still getting fewer.
 func (w *worker) repair(work int64) bool {
-	limit := w.spent + work
+	limit, before := w.spent+work/2, math.MaxInt
 	fewest, stale := math.MaxInt, 0
 	for len(w.pool) > 0 || len(w.overloaded.hosts) > 0 {
-		if w.spent > limit || w.interrupted() {
+		if w.spent > limit {
+			left := len(w.pool) + len(w.overloaded.hosts)
+			if left >= before {
+				return false
+			}
+			limit, before = w.spent+work/2, left-left/8
+		}
+		if w.interrupted() {
 			return false
 		}
 		if last := len(w.pool) - 1; last >= 0 {
@@ -128,7 +136,6 @@ func (w *worker) repair(work int64) bool {
 		}
 		if stale++; len(w.overloaded.hosts) < fewest {
 			fewest, stale = len(w.overloaded.hosts), 0
-			limit = max(limit, w.spent+work/2)
 		}
 		if stale%kickEvery == kickEvery-1 {
 			w.kick(h)

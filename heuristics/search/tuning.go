@@ -5,18 +5,19 @@ const (
 	// A weight that rises is multiplied by weightGrowth, and gains weightStep of its base.
 	weightGrowth, weightStep = 1.6, 0.3
 	// fadeEvery is the number of rises, for each open host, after which all weights fade.
-	fadeEvery = 10
+	fadeEvery = 5
 	// A unit that has moved rests for restMin steps, and up to restSpan more.
 	restMin, restSpan = 2, 3
 	// kickEvery is the number of steps without progress after which a unit is forced past the rules.
-	kickEvery = 200
+	kickEvery = 1000
 
 	// A step looks at all open hosts if they are at most scanAll, and otherwise at scanSome.
 	scanAll, scanSome = 300, 32
 	// insertScan is the number of hosts that a unit from the pool looks at.
 	insertScan = 100
 	// pairShare of the steps also exchange pairs, on hosts with at most pairLimit units.
-	pairShare, pairLimit = 0.15, 8
+	// In a small fleet single units offer too few exchanges, so at pairHosts all steps do.
+	pairShare, pairLimit, pairHosts = 0.15, 12, 30
 
 	// fullMovePrice is what a migration counts in a repair, in mean units of overload. The price
 	// falls as repairs fail, since the goals before moves come first.
