@@ -1,5 +1,7 @@
 package problem
 
+import "cmp"
+
 // HostID is an index into [Problem.Hosts].
 type HostID int32
 
@@ -92,6 +94,14 @@ type VM struct {
 	Pinned bool
 	// MoveSeconds is how long a migration takes. Zero means that it is estimated.
 	MoveSeconds float64
+	// DirtyRate is how fast the VM rewrites its memory, in bytes a second. Zero means the
+	// problem's [Migration.DirtyRate].
+	DirtyRate float64
+	// DrainSeconds is how long the VM takes to finish its requests before it can be stopped.
+	DrainSeconds float64
+	// Replaceable lets a plan stop the VM and start it afresh on its new host, in place of a
+	// migration. It is down in between, and loses what it held in memory.
+	Replaceable bool
 }
 
 // Flow is network traffic between two VMs, in any unit that all flows share.
@@ -106,6 +116,19 @@ type Migration struct {
 	Bandwidth float64
 	// PerHost is how many migrations, in and out together, a host runs at once.
 	PerHost int
+	// DirtyRate is how fast a VM rewrites its memory, in bytes a second.
+	DirtyRate float64
+	// The times to create, delete and resize a VM, and to switch a host on and off.
+	CreateSeconds, DeleteSeconds, ResizeSeconds, PowerOnSeconds, PowerOffSeconds float64
+}
+
+// WithDefaults fills in the zero fields: 10 Gbit/s, 2 migrations a host, 14 s to create a VM, 20 s
+// to delete one and 2 s to resize one. Switching a host takes no time, as most are on already.
+func (m Migration) WithDefaults() Migration {
+	m.Bandwidth, m.PerHost = cmp.Or(m.Bandwidth, 1e10), cmp.Or(m.PerHost, 2)
+	m.CreateSeconds, m.DeleteSeconds = cmp.Or(m.CreateSeconds, 14), cmp.Or(m.DeleteSeconds, 20)
+	m.ResizeSeconds = cmp.Or(m.ResizeSeconds, 2)
+	return m
 }
 
 // Home returns the host on which a VM runs now, or NoHost if it is new.

@@ -97,6 +97,10 @@ func (p *Problem) validateVM(id VMID, total []int64) error {
 		return errors.New("is pinned but has no host: say where it runs, or use an only rule")
 	case !inRange(vm.MoveSeconds):
 		return outOfRange("move time", vm.MoveSeconds)
+	case !inRange(vm.DirtyRate):
+		return outOfRange("dirty rate", vm.DirtyRate)
+	case !inRange(vm.DrainSeconds):
+		return outOfRange("drain time", vm.DrainSeconds)
 	}
 	return p.addQuantities("demand", vm.Demand, total)
 }
@@ -160,11 +164,19 @@ func (p *Problem) validateSettings() error {
 			return fmt.Errorf("topology: %w", err)
 		}
 	}
+	m := p.Migration
+	for _, seconds := range []float64{m.CreateSeconds, m.DeleteSeconds, m.ResizeSeconds, m.PowerOnSeconds, m.PowerOffSeconds} {
+		if !inRange(seconds) {
+			return outOfRange("a time under migration", seconds)
+		}
+	}
 	switch {
 	case p.MaxMoves != nil && *p.MaxMoves < 0:
 		return fmt.Errorf("the limit of moves is %d: it must be 0 or more", *p.MaxMoves)
-	case !inRange(p.Migration.Bandwidth):
-		return outOfRange("migration bandwidth", p.Migration.Bandwidth)
+	case !inRange(m.Bandwidth) || m.Bandwidth > 0 && m.Bandwidth < 1:
+		return fmt.Errorf("migration bandwidth is %g bits a second: it must be between 1 and %g", m.Bandwidth, MaxNumber)
+	case !inRange(m.DirtyRate):
+		return outOfRange("dirty rate", m.DirtyRate)
 	case p.Migration.PerHost < 0:
 		return fmt.Errorf("migrations per host is %d: it must be 1 or more", p.Migration.PerHost)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -45,6 +46,8 @@ type Result struct {
 	// Violations are the breaches of the current placement that remain.
 	Violations []problem.Violation
 	Unplaced   []Unplaced
+	// Plan leads from the current placement to this one. It is nil if no VM runs now.
+	Plan *plan.Plan
 	// Impossible is the proof behind the status Infeasible.
 	Impossible string
 	Stop       Stop
