@@ -104,14 +104,14 @@ func (p *Plan) Waves() [][]int {
 // CriticalPath returns, in order, a chain of steps that sets the plan's length: each starts when
 // the one before it ends, because it waits for that step or for its turn on a host.
 func (p *Plan) CriticalPath() []int {
-	type ending struct {
+	type slot struct {
 		host problem.HostID
 		at   float64
 	}
-	freedBy, last := map[ending]int{}, -1
+	freedBy, last := map[slot]int{}, -1
 	for i, step := range p.Steps {
 		if step.Action == Migrate {
-			freedBy[ending{step.From, step.End}], freedBy[ending{step.To, step.End}] = i, i
+			freedBy[slot{step.From, step.End}], freedBy[slot{step.To, step.End}] = i, i
 		}
 		if last < 0 || step.End >= p.Steps[last].End {
 			last = i
@@ -122,7 +122,7 @@ func (p *Plan) CriticalPath() []int {
 		path = append(path, last)
 		step, before := p.Steps[last], -1
 		for _, host := range []problem.HostID{step.From, step.To} {
-			if i, freed := freedBy[ending{host, step.Start}]; freed && step.Action == Migrate && i < last {
+			if i, freed := freedBy[slot{host, step.Start}]; freed && step.Action == Migrate && i < last {
 				before = i
 			}
 		}

@@ -193,15 +193,13 @@ func (m *Model) formTrackers() {
 		return
 	}
 	m.trackersOf = make([][]int32, len(m.unitOf))
-	for t, tracked := range m.forms.tracked {
-		vms := tracked.vms
-		if vms == nil {
-			vms = m.members
-		}
+	t := int32(0)
+	for vms := range m.Trackers {
 		for _, vm := range vms {
-			m.trackersOf[vm] = append(m.trackersOf[vm], int32(t))
+			m.trackersOf[vm] = append(m.trackersOf[vm], t)
 			m.units[m.unitOf[vm]].tracked = true
 		}
+		t++
 	}
 }
 
@@ -273,6 +271,28 @@ func (m *Model) Tracked() bool { return m.trackersOf != nil }
 func (m *Model) Limits(yield func(rule int, limit Limit) bool) {
 	for _, limit := range m.forms.limits {
 		if !yield(limit.rule, limit.Limit) {
+			return
+		}
+	}
+}
+
+// Gatherings yields each list of VMs that must share a domain, with the domains.
+func (m *Model) Gatherings(yield func(vms []VMID, per *Domains) bool) {
+	for _, gathering := range m.forms.gatherings {
+		if !yield(gathering.vms, gathering.per) {
+			return
+		}
+	}
+}
+
+// Trackers yields, for each tracked rule, the VMs that it follows and a way to start its tracker.
+func (m *Model) Trackers(yield func(vms []VMID, start func() Tracker) bool) {
+	for _, tracked := range m.forms.tracked {
+		vms := tracked.vms
+		if vms == nil {
+			vms = m.members
+		}
+		if !yield(vms, tracked.start) {
 			return
 		}
 	}

@@ -1,0 +1,254 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// parcel is migrations of a blocked job that can be parked together: those of one unit.
+type parcel struct {
+	legs    []legID
+	seconds float64
+	// frees says that some other job can run as soon as the parcel has left.
+	frees bool
+}
+
+// parkOne breaks a deadlock by moving the cheapest VM that is in the way to a host where it can wait.
+func (q *sequencer) parkOne(blocked []jobID) bool {
+	// Looking at a few dozen jobs finds a cheap one, and keeps a knot of thousands linear.
+	const window = 48
+	for ; len(blocked) > 0 && q.looks > 0; blocked = blocked[min(len(blocked), window):] {
+		var parcels []parcel
+		for _, j := range blocked[:min(len(blocked), window)] {
+			parcels = q.appendParcels(parcels, j)
+		}
+		slices.SortStableFunc(parcels, func(a, b parcel) int {
+			return cmp.Or(-compareFlags(a.frees, b.frees), cmp.Compare(len(a.legs), len(b.legs)), cmp.Compare(a.seconds, b.seconds))
+		})
+		for _, p := range parcels {
+			if spot := q.findSpot(p.legs); spot != problem.NoHost {
+				q.chose = q.chose || q.parked > 0
+				q.park(p.legs, spot)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func compareFlags(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return 1
+	}
+	return -1
+}
+
+func (q *sequencer) appendParcels(parcels []parcel, j jobID) []parcel {
+	if !q.mayStart(j) {
+		return parcels
+	}
+	first := len(parcels)
+	for _, id := range q.jobs[j].legs {
+		l := &q.legs[id]
+		if _, parked := q.parkedOn[l.VM]; parked || l.Action != Migrate {
+			continue
+		}
+		i := slices.IndexFunc(parcels[first:], func(p parcel) bool {
+			return q.model.UnitOf(q.legs[p.legs[0]].VM) == q.model.UnitOf(l.VM)
+		})
+		if i < 0 {
+			i, parcels = len(parcels)-first, append(parcels, parcel{})
+		}
+		p := &parcels[first+i]
+		p.legs, p.seconds = append(p.legs, id), p.seconds+l.End
+	}
+	kept := parcels[:first]
+	for _, p := range parcels[first:] {
+		var gives []claim
+		for _, id := range p.legs {
+			gives = append(gives, q.legs[id].gives...)
+		}
+		if slices.ContainsFunc(gives, q.contended) || len(q.rulesOf[q.legs[p.legs[0]].VM]) > 0 {
+			p.frees = q.frees(gives, j)
+			kept = append(kept, p)
+		}
+	}
+	return kept
+}
+
+// frees reports whether giving the claims back would let a job other than the giver run.
+func (q *sequencer) frees(gives []claim, giver jobID) bool {
+	for _, c := range gives {
+		q.levels[c.ledger] = q.levels[c.ledger].give(c.level)
+	}
+	frees := slices.ContainsFunc(gives, func(c claim) bool {
+		return slices.ContainsFunc(q.ledgers[c.ledger].takers, func(j jobID) bool {
+			return j != giver && q.inKnot[j] && !q.done[j] && q.affords(q.levels, q.jobs[j].takes)
+		})
+	})
+	for _, c := range gives {
+		q.levels[c.ledger] = q.levels[c.ledger].take(c.level)
+	}
+	return frees
+}
+
+// findSpot returns a host on which the legs' VMs can wait. It prefers one that is on, and where
+// they take no room that another job needs.
+func (q *sequencer) findSpot(legs []legID) problem.HostID {
+	head := &q.legs[legs[0]]
+	unit, hosts := q.model.UnitOf(head.VM), q.model.Hosts()
+	size := make([]int64, q.model.Width())
+	for _, id := range legs {
+		for r, quantity := range q.legs[id].size {
+			size[r] += quantity
+		}
+	}
+	var takes []claim
+	var rulesAllow func(problem.HostID) bool
+	best, bestFaults := problem.NoHost, 4
+	for i := 0; i < hosts && bestFaults > 0; i++ {
+		h := problem.HostID((q.nextSpot + i) % hosts)
+		q.looks--
+		if h == head.From || h == head.To || !q.hasRoom(h, size) || !q.model.Allowed(unit, h) {
+			continue
+		}
+		takes = takes[:0]
+		for _, id := range legs {
+			takes = q.presence(takes, q.legs[id].VM, q.legs[id].size, h, head.From)
+		}
+		takes = mergeClaims(takes)
+		faults := 0
+		if !q.from.On[h] && !q.to.On[h] {
+			faults++
+		}
+		if slices.ContainsFunc(takes, q.wouldContend) {
+			faults += 2
+		}
+		if faults >= bestFaults || !q.affords(q.levels, takes) {
+			continue
+		}
+		if rulesAllow == nil {
+			rulesAllow = q.parkingRules(legs)
+		}
+		if rulesAllow(h) && q.objection(legs, func(*leg) problem.HostID { return h }) < 0 {
+			best, bestFaults = h, faults
+		}
+	}
+	if best != problem.NoHost {
+		q.nextSpot = int(best) + 1
+	}
+	return best
+}
+
+func (q *sequencer) hasRoom(h problem.HostID, size []int64) bool {
+	for r, quantity := range size {
+		if quantity > 0 && quantity > q.levels[q.ofHost(h, r)].free {
+			return false
+		}
+	}
+	return true
+}
+
+func (q *sequencer) wouldContend(c claim) bool {
+	return !q.ledgers[c.ledger].holds(q.levels[c.ledger].take(q.pending[c.ledger]).take(c.level))
+}
+
+// parkingRules returns a test of whether gatherings, and limits that have no ledger there, let the
+// legs' VMs wait on a host. Such a limit must hold with every VM that is ever in the domain.
+func (q *sequencer) parkingRules(legs []legID) func(problem.HostID) bool {
+	from := q.legs[legs[0]].From
+	inParcel := func(vm problem.VMID) bool {
+		return slices.ContainsFunc(legs, func(id legID) bool { return q.legs[id].VM == vm })
+	}
+	var stayWithin []*problem.Domains
+	ever := map[limitDomain]level{}
+	own := map[int32]level{}
+	for _, id := range legs {
+		for _, g := range q.gatherings[q.legs[id].VM] {
+			if slices.ContainsFunc(g.vms, func(vm problem.VMID) bool { return q.at[vm] != problem.NoHost && !inParcel(vm) }) {
+				stayWithin = append(stayWithin, g.per)
+			}
+		}
+		for _, bound := range q.bound[q.legs[id].VM] {
+			own[bound.limit] = own[bound.limit].plus(bound.level)
+		}
+	}
+	for id := range own {
+		limit := &q.limits[id]
+		q.looks -= 10 * (len(limit.If) + len(limit.Of))
+		limit.each(func(vm problem.VMID, counts level) {
+			if inParcel(vm) {
+				return
+			}
+			visits := []problem.HostID{q.from.Host[vm], q.to.Host[vm]}
+			if spot, parked := q.parkedOn[vm]; parked {
+				visits = append(visits, spot)
+			}
+			for i, h := range visits {
+				again := slices.ContainsFunc(visits[:i], func(other problem.HostID) bool { return sameDomain(limit.Per, h, other) })
+				if h != problem.NoHost && !again {
+					key := limitDomain{id, int32(limit.Per.Of(h))}
+					ever[key] = ever[key].plus(counts)
+				}
+			}
+		})
+	}
+	return func(h problem.HostID) bool {
+		for id, counts := range own {
+			limit := &q.limits[id]
+			key := limitDomain{id, int32(limit.Per.Of(h))}
+			if _, booked := q.ofDomain[key]; booked || sameDomain(limit.Per, h, from) {
+				continue
+			}
+			l := ledger{guarded: !limit.spreads}
+			if !l.holds(level{free: int64(limit.Max)}.take(ever[key]).take(counts)) {
+				return false
+			}
+		}
+		return !slices.ContainsFunc(stayWithin, func(per *problem.Domains) bool { return !sameDomain(per, h, from) })
+	}
+}
+
+// park runs a new job that takes the legs' VMs to a spot, and makes the legs start from there.
+func (q *sequencer) park(legs []legID, spot problem.HostID) {
+	blocked := q.legs[legs[0]].job
+	j := q.newJob(slices.Clone(q.jobs[blocked].after)...)
+	q.done, q.inKnot = append(q.done, false), append(q.inKnot, true)
+	for _, id := range legs {
+		l := q.legs[id]
+		detour := q.addLeg(j, Migrate, l.VM, l.From, spot, l.size)
+		q.legs[detour].Parking, q.parkedOn[l.VM] = true, spot
+		q.legs[id].From, q.legs[id].gives = spot, mergeClaims(q.presence(nil, l.VM, l.size, spot, l.To))
+		q.jobs[blocked].after = append(q.jobs[blocked].after, detour)
+		q.parked++
+	}
+	var takes []claim
+	for _, id := range q.jobs[blocked].legs {
+		l := &q.legs[id]
+		takes = q.presence(takes, l.VM, l.size, l.To, l.From)
+	}
+	q.rebook(blocked, takes)
+	takes, q.jobs[j].takes = q.jobs[j].takes, nil
+	q.rebook(j, takes)
+	q.run(j)
+	q.ready = append(q.ready, blocked)
+}
+
+// rebook replaces the claims of a job that has not run.
+func (q *sequencer) rebook(j jobID, takes []claim) {
+	for _, c := range q.jobs[j].takes {
+		l, less := &q.ledgers[c.ledger], level{-c.free, -c.guards}
+		l.takers = slices.DeleteFunc(l.takers, func(taker jobID) bool { return taker == j })
+		l.pending, q.pending[c.ledger] = l.pending.plus(less), q.pending[c.ledger].plus(less)
+	}
+	q.jobs[j].takes = takes
+	q.book(j)
+	for _, c := range q.jobs[j].takes {
+		q.pending[c.ledger] = q.pending[c.ledger].plus(c.level)
+	}
+}

@@ -1,0 +1,231 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// Chooser is a way to choose, for each replaceable VM that moves, between a migration and
+// deleting and creating it.
+//
+// Heuristic and Enumerate are from section V of He, Zou, Zhang, Chen, Jin and Jarvis, "Developing
+// resource consolidation frameworks for moldable virtual machines in clouds" (FGCS, 2014). They
+// depart from it in three ways. The target names each VM's host, so there is one mapping node to
+// consider. A VM is created only after it is deleted, so that two copies never run. And choices
+// are timed by this package's scheduler, which runs several steps on a host at once.
+type Chooser string
+
+// The ways to choose. The empty Chooser is Auto.
+const (
+	// Auto searches for the shortest plan, and among equals recreates the fewest VMs.
+	Auto Chooser = "auto"
+	// OnlyMigrate recreates no VM.
+	OnlyMigrate Chooser = "migrate"
+	// Heuristic migrates a VM if its target need not wait for room and migrating is quicker than
+	// deleting, and otherwise recreates it.
+	Heuristic Chooser = "heuristic"
+	// Enumerate times every choice. It refuses more than [MaxEnumerated] VMs.
+	Enumerate Chooser = "enumerate"
+)
+
+// MaxEnumerated is the most replaceable VMs for which [Enumerate] tries all choices.
+const MaxEnumerated = 20
+
+// Choosers lists the ways to choose, the default first.
+func Choosers() []Chooser { return []Chooser{Auto, OnlyMigrate, Heuristic, Enumerate} }
+
+// replaceable lists the VMs that move and may be recreated. One that must stay with others may not.
+func replaceable(m *problem.Model, to problem.Placement) []problem.VMID {
+	var vms []problem.VMID
+	for i := range m.Problem.VMs {
+		if vm := problem.VMID(i); m.Problem.VMs[i].Replaceable && m.Problem.Moved(to, vm) {
+			vms = append(vms, vm)
+		}
+	}
+	gathered := map[problem.VMID]bool{}
+	for group := range m.Gatherings {
+		if len(vms) > 0 {
+			maps.Copy(gathered, setOf(group))
+		}
+	}
+	return slices.DeleteFunc(vms, func(vm problem.VMID) bool { return gathered[vm] })
+}
+
+func setOf(vms []problem.VMID) map[problem.VMID]bool {
+	set := make(map[problem.VMID]bool, len(vms))
+	for _, vm := range vms {
+		set[vm] = true
+	}
+	return set
+}
+
+// chooser keeps the best choice that it has timed.
+type chooser struct {
+	ctx   context.Context
+	model *problem.Model
+	to    problem.Placement
+	vms   []problem.VMID
+	best  *timed
+	err   error
+	// tries is how many more choices may be timed.
+	tries int
+}
+
+func choose(ctx context.Context, m *problem.Model, to problem.Placement, how Chooser) (*timed, error) {
+	c := &chooser{ctx: ctx, model: m, to: to, vms: replaceable(m, to)}
+	switch cmp.Or(how, Auto) {
+	case OnlyMigrate:
+		c.try(nil)
+	case Heuristic:
+		c.try(c.byRuleOfThumb())
+	case Enumerate:
+		if len(c.vms) > MaxEnumerated {
+			return nil, fmt.Errorf("%d replaceable VMs move, but enumeration can choose for at most %d", len(c.vms), MaxEnumerated)
+		}
+		c.enumerate()
+	case Auto:
+		c.search()
+	default:
+		return nil, fmt.Errorf("unknown way to choose for replicas: %q", how)
+	}
+	if c.best == nil {
+		return nil, c.err
+	}
+	return c.best, nil
+}
+
+// try times a choice, and reports whether it is the best so far.
+func (c *chooser) try(recreate map[problem.VMID]bool) bool {
+	c.tries--
+	t, err := newTimed(c.ctx, c.model, c.to, recreate)
+	if err != nil {
+		c.err = cmp.Or(c.err, err)
+		return false
+	}
+	if c.best != nil && cmp.Or(cmp.Compare(t.seconds, c.best.seconds), cmp.Compare(len(t.recreated), len(c.best.recreated))) >= 0 {
+		return false
+	}
+	c.best = t
+	return true
+}
+
+func (c *chooser) spent() bool { return c.tries <= 0 || c.ctx.Err() != nil }
+
+func (c *chooser) enumerate() {
+	for choice := 0; choice < 1<<len(c.vms) && (c.ctx.Err() == nil || c.best == nil); choice++ {
+		recreate := map[problem.VMID]bool{}
+		for i, vm := range c.vms {
+			if choice>>i&1 == 1 {
+				recreate[vm] = true
+			}
+		}
+		c.try(recreate)
+	}
+}
+
+// byRuleOfThumb applies the paper's two conditions. The first is its Eq. 8 for the target.
+func (c *chooser) byRuleOfThumb() map[problem.VMID]bool {
+	d, recreate := newDraft(c.model, c.to, nil), map[problem.VMID]bool{}
+	for _, vm := range c.vms {
+		migration := &d.legs[d.travel[vm]]
+		if slices.ContainsFunc(d.jobs[migration.job].takes, d.tight) || d.costs.deletion(vm) <= migration.End {
+			recreate[vm] = true
+		}
+	}
+	return recreate
+}
+
+// search enumerates where that is quick. Otherwise it recreates what ends late, changes single
+// choices along the critical path, and lastly migrates again whatever it can at no loss.
+func (c *chooser) search() {
+	c.try(nil)
+	if len(c.vms) == 0 {
+		return
+	}
+	size := len(c.to.Host)/8 + int(problem.Moves.Value(c.model.Problem, c.to))
+	c.tries = max(8, 40_000/(size+20))
+	if len(c.vms) < 20 && 1<<len(c.vms) <= c.tries {
+		c.enumerate()
+		return
+	}
+	if c.best == nil && !c.try(setOf(c.vms)) {
+		return
+	}
+	budget := c.tries
+	c.tries = budget * 2 / 3
+	c.recreateLate()
+	if !c.spent() {
+		c.try(c.byRuleOfThumb())
+		c.try(setOf(c.vms))
+	}
+	for gained := true; gained && !c.spent(); {
+		gained = c.flipCritical()
+	}
+	c.tries += budget / 3
+	c.migrateAgain()
+}
+
+// recreateLate recreates the VMs that arrive after a time that halves its distance to the end
+// whenever this brings no gain.
+func (c *chooser) recreateLate() {
+	for lead := 0.4; lead > 0.01 && !c.spent(); {
+		t, recreate := c.best, maps.Clone(c.best.recreated)
+		if recreate == nil {
+			recreate = map[problem.VMID]bool{}
+		}
+		for _, vm := range c.vms {
+			id := t.travel[vm]
+			if end := t.start[id] + t.legs[id].End; end > t.seconds*(1-lead) && t.costs.deletion(vm)+t.costs.CreateSeconds < end {
+				recreate[vm] = true
+			}
+		}
+		if len(recreate) == len(t.recreated) || !c.try(recreate) {
+			lead /= 2
+		}
+	}
+}
+
+// flipCritical changes the choice for one VM that is on the critical path or shares a host with it.
+func (c *chooser) flipCritical() bool {
+	p := c.best.plan()
+	critical := map[problem.HostID]bool{}
+	for _, i := range p.CriticalPath() {
+		critical[p.Steps[i].From], critical[p.Steps[i].To] = true, true
+	}
+	for _, vm := range c.vms {
+		if (critical[c.model.Problem.Home(vm)] || critical[c.to.Host[vm]]) && !c.spent() && c.try(c.flipped(vm)) {
+			return true
+		}
+	}
+	return false
+}
+
+// flipped returns the best choice with that for the given VMs reversed.
+func (c *chooser) flipped(vms ...problem.VMID) map[problem.VMID]bool {
+	recreate := setOf(vms)
+	for vm := range c.best.recreated {
+		if recreate[vm] {
+			delete(recreate, vm)
+		} else {
+			recreate[vm] = true
+		}
+	}
+	return recreate
+}
+
+// migrateAgain takes back recreations, in ever smaller batches, while the plan gets no longer.
+func (c *chooser) migrateAgain() {
+	for batch := len(c.best.recreated) / 2; batch > 0; batch /= 2 {
+		for vms := range slices.Chunk(slices.Sorted(maps.Keys(c.best.recreated)), batch) {
+			if c.spent() {
+				return
+			}
+			c.try(c.flipped(vms...))
+		}
+	}
+}

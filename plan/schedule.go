@@ -1,0 +1,288 @@
+package plan
+
+import (
+	"cmp"
+	"container/heap"
+	"context"
+	"slices"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// timing is one timed run of a draft.
+type timing struct {
+	events []event
+	// started lists the legs in the order of their start.
+	started []legID
+	start   []float64
+	seconds float64
+}
+
+// scheduler times a draft by list scheduling: whenever steps can start, the most urgent go first.
+type scheduler struct {
+	*draft
+	// waits has the edges that are fixed before a run, and followers the same edges the other way.
+	waits     [][]legID
+	followers [][]jobID
+	onHost    [][]legID
+	// work is the length of each host's migrations, shared over those that it runs at once.
+	work []float64
+	// urgency is added to a leg's priority, and grows for those that hold others up.
+	urgency []float64
+	// floor is a length that no schedule goes below.
+	floor float64
+}
+
+// schedule returns the shortest of up to so many runs. The context can cut all but the first.
+func (d *draft) schedule(ctx context.Context, passes int) *timing {
+	s := newScheduler(d)
+	// The freer the jobs are the shorter the plan, but where they form cycles they may deadlock.
+	var best *timing
+	for _, reserved := range []func(int32) bool{
+		func(int32) bool { return false },
+		func(ledger int32) bool { return d.cyclic[ledger] },
+		func(int32) bool { return true },
+	} {
+		s.reserve(reserved)
+		if best = s.run(); best != nil {
+			break
+		}
+	}
+	for last := best; passes > 1 && best.seconds > s.floor*1.02 && ctx.Err() == nil; passes-- {
+		s.promote(last)
+		if last = s.run(); last == nil {
+			s.reserve(func(ledger int32) bool { return d.cyclic[ledger] })
+			last = best
+		}
+		if last.seconds < best.seconds {
+			best = last
+		}
+	}
+	return best
+}
+
+func newScheduler(d *draft) *scheduler {
+	s := &scheduler{
+		draft: d, onHost: make([][]legID, d.model.Hosts()), work: make([]float64, d.model.Hosts()), urgency: make([]float64, len(d.legs)),
+	}
+	for id, l := range d.legs {
+		s.floor = max(s.floor, l.End)
+		if l.Action != Migrate {
+			continue
+		}
+		for _, h := range [...]problem.HostID{l.From, l.To} {
+			s.onHost[h] = append(s.onHost[h], legID(id))
+			s.work[h] += l.End / float64(d.costs.PerHost)
+			s.floor = max(s.floor, s.work[h])
+		}
+	}
+	for id, l := range d.legs {
+		if l.Action == Migrate && slices.ContainsFunc(l.gives, s.tight) {
+			s.urgency[id] = s.work[l.From]
+		}
+	}
+	return s
+}
+
+// reserve gives the room of some ledgers to the jobs as the draft's order did.
+func (s *scheduler) reserve(reserved func(int32) bool) {
+	s.waits, s.followers = s.edges(s.sequenceEvents(), reserved), make([][]jobID, len(s.legs))
+	for j, waits := range s.waits {
+		for _, id := range waits {
+			s.followers[id] = append(s.followers[id], jobID(j))
+		}
+	}
+}
+
+// promote raises the urgency of the legs that end late, and of those that they waited for.
+func (s *scheduler) promote(t *timing) {
+	waits := s.edges(t.events, func(int32) bool { return true })
+	goal := max(s.floor, 0.9*t.seconds)
+	late := make([]float64, len(s.legs))
+	for _, id := range slices.Backward(t.started) {
+		late[id] = max(late[id], t.start[id]+s.legs[id].End-goal)
+		for _, earlier := range waits[s.legs[id].job] {
+			late[earlier] = max(late[earlier], late[id])
+		}
+		if late[id] > 0 {
+			s.urgency[id] += late[id] + 0.1*s.floor
+		}
+	}
+}
+
+// clock is the state of one run.
+type clock struct {
+	*scheduler
+	timing
+	now     float64
+	running endings
+	levels  []level
+	// left is the work that each host has not yet started, and busy its migrations under way.
+	left []float64
+	busy []int
+	// unmet counts the legs that each job still waits for.
+	unmet    []int
+	admitted []bool
+	begun    []bool
+	// candidates are the legs that may have become able to start.
+	candidates []candidate
+	listed     []bool
+}
+
+type candidate struct {
+	leg      legID
+	priority float64
+}
+
+// run returns nil if the jobs deadlock.
+func (s *scheduler) run() *timing {
+	c := &clock{
+		scheduler: s, levels: s.startLevels(), left: slices.Clone(s.work), busy: make([]int, len(s.work)),
+		unmet: make([]int, len(s.jobs)), admitted: make([]bool, len(s.jobs)), begun: make([]bool, len(s.legs)), listed: make([]bool, len(s.legs)),
+	}
+	c.timing = timing{
+		start: make([]float64, len(s.legs)), started: make([]legID, 0, len(s.legs)), events: make([]event, 0, len(s.legs)+len(s.jobs)),
+	}
+	for j := range s.jobs {
+		c.unmet[j] = len(s.waits[j])
+		c.consider(s.jobs[j].legs)
+	}
+	for c.startCandidates(); len(c.running) > 0; c.startCandidates() {
+		c.now = c.running[0].at
+		var ended []legID
+		for len(c.running) > 0 && c.running[0].at == c.now {
+			ended = append(ended, heap.Pop(&c.running).(ending).leg)
+			c.finish(ended[len(ended)-1])
+		}
+		for _, id := range ended {
+			c.wake(id)
+		}
+	}
+	if len(c.started) < len(s.legs) {
+		return nil
+	}
+	c.seconds = c.now
+	return &c.timing
+}
+
+func (c *clock) canStart(id legID) bool {
+	l := &c.legs[id]
+	if c.begun[id] || c.unmet[l.job] > 0 || l.Action == Migrate && max(c.busy[l.From], c.busy[l.To]) >= c.costs.PerHost {
+		return false
+	}
+	return c.admitted[l.job] || c.affords(c.levels, c.jobs[l.job].takes)
+}
+
+func (c *clock) consider(legs []legID) {
+	for _, id := range legs {
+		if c.listed[id] || !c.canStart(id) {
+			continue
+		}
+		l, priority := &c.legs[id], c.urgency[id]
+		if l.Action == Migrate {
+			// The busiest hosts set the plan's length, and long migrations fit worst at its end.
+			priority += max(c.left[l.From], c.left[l.To]) + min(c.left[l.From], c.left[l.To])/4 + l.End
+		}
+		if c.admitted[l.job] {
+			// Its group is split until it has moved.
+			priority += c.floor
+		}
+		c.listed[id], c.candidates = true, append(c.candidates, candidate{id, priority})
+	}
+}
+
+func (c *clock) startCandidates() {
+	slices.SortFunc(c.candidates, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.priority, a.priority), cmp.Compare(a.leg, b.leg))
+	})
+	for _, next := range c.candidates {
+		c.listed[next.leg] = false
+		if !c.canStart(next.leg) {
+			continue
+		}
+		j := c.legs[next.leg].job
+		if !c.admitted[j] {
+			c.admitted[j], c.events = true, append(c.events, event{job: j})
+			for _, taken := range c.jobs[j].takes {
+				c.levels[taken.ledger] = c.levels[taken.ledger].take(taken.level)
+			}
+		}
+		c.begin(next.leg)
+		for _, id := range c.jobs[j].legs {
+			if c.canStart(id) {
+				c.begin(id)
+			}
+		}
+	}
+	c.candidates = c.candidates[:0]
+}
+
+func (c *clock) begin(id legID) {
+	l := &c.legs[id]
+	c.begun[id], c.start[id], c.started = true, c.now, append(c.started, id)
+	heap.Push(&c.running, ending{c.now + l.End, id})
+	if l.Action == Migrate {
+		for _, h := range [...]problem.HostID{l.From, l.To} {
+			c.busy[h]++
+			c.left[h] -= l.End / float64(c.costs.PerHost)
+		}
+	}
+}
+
+func (c *clock) finish(id legID) {
+	l := &c.legs[id]
+	c.events = append(c.events, event{job: noJob, leg: id})
+	for _, given := range l.gives {
+		c.levels[given.ledger] = c.levels[given.ledger].give(given.level)
+	}
+	for _, j := range c.followers[id] {
+		c.unmet[j]--
+	}
+	if l.Action == Migrate {
+		c.busy[l.From]--
+		c.busy[l.To]--
+	}
+}
+
+// wake considers the legs that the end of another may have freed.
+func (c *clock) wake(id legID) {
+	l := &c.legs[id]
+	for _, j := range c.followers[id] {
+		if c.unmet[j] == 0 {
+			c.consider(c.jobs[j].legs)
+		}
+	}
+	for _, given := range l.gives {
+		if c.tight(given) {
+			for _, j := range c.ledgers[given.ledger].takers {
+				c.consider(c.jobs[j].legs)
+			}
+		}
+	}
+	if l.Action == Migrate {
+		c.consider(c.onHost[l.From])
+		c.consider(c.onHost[l.To])
+	}
+}
+
+type ending struct {
+	at  float64
+	leg legID
+}
+
+// endings is a heap of the legs under way, the first to end on top.
+type endings []ending
+
+func (e endings) Len() int      { return len(e) }
+func (e endings) Swap(i, j int) { e[i], e[j] = e[j], e[i] }
+func (e *endings) Push(x any)   { *e = append(*e, x.(ending)) }
+
+func (e endings) Less(i, j int) bool {
+	return e[i].at < e[j].at || e[i].at == e[j].at && e[i].leg < e[j].leg
+}
+
+func (e *endings) Pop() any {
+	last := (*e)[len(*e)-1]
+	*e = (*e)[:len(*e)-1]
+	return last
+}

@@ -1,0 +1,209 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// sequencer finds an order in which the jobs can run one by one, and parks VMs where there is none.
+type sequencer struct {
+	*draft
+	levels []level
+	// pending is what the jobs that have not run will take from each ledger.
+	pending []level
+	// at is where each VM is now, and parkedOn where it waits or has waited.
+	at       []problem.HostID
+	parkedOn map[problem.VMID]problem.HostID
+	done     []bool
+	// inKnot marks the jobs that are being ordered now. followers lists those that wait for each leg.
+	inKnot    []bool
+	followers map[legID][]jobID
+	// ready holds jobs to look at. risky holds those that can run but take what another will need.
+	ready, risky []jobID
+
+	rules   []trackedRule
+	rulesOf map[problem.VMID][]int
+	// nextSpot is where the look for a parking host starts, and looks limits those looks.
+	nextSpot, looks int
+}
+
+// trackedRule is a rule with no ledger. The steps of its VMs run in sequence.
+type trackedRule struct {
+	problem.Tracker
+	last    []legID
+	waiting []jobID
+}
+
+// sequence fills in the draft's order. If that fails, the error is a [*Stuck].
+func (d *draft) sequence(arrange func([]jobID)) error {
+	q := newSequencer(d)
+	knots := d.knots()
+	for i, knot := range knots {
+		arrange(knot)
+		if q.untie(knot) {
+			continue
+		}
+		// Later jobs may make the room that parking needs, or do what a tracked rule waits for.
+		if rest := slices.Concat(knots[i:]...); !q.untie(q.unfinished(rest)) {
+			return q.stuck()
+		}
+		break
+	}
+	return nil
+}
+
+func newSequencer(d *draft) *sequencer {
+	q := &sequencer{
+		draft: d, levels: d.startLevels(), pending: make([]level, len(d.ledgers)), at: slices.Clone(d.from.Host),
+		parkedOn: map[problem.VMID]problem.HostID{}, done: make([]bool, len(d.jobs)), inKnot: make([]bool, len(d.jobs)),
+		followers: map[legID][]jobID{}, rulesOf: map[problem.VMID][]int{}, looks: 50_000_000,
+	}
+	d.cyclic = make([]bool, len(d.ledgers))
+	for id := range d.ledgers {
+		q.pending[id] = d.ledgers[id].pending
+	}
+	for j := range d.jobs {
+		for _, id := range d.jobs[j].after {
+			q.followers[id] = append(q.followers[id], jobID(j))
+		}
+	}
+	for vms, start := range d.model.Trackers {
+		tracker := start()
+		for _, vm := range vms {
+			q.rulesOf[vm] = append(q.rulesOf[vm], len(q.rules))
+			if home := d.from.Host[vm]; home != problem.NoHost {
+				tracker.Apply(vm, problem.NoHost, home)
+			}
+		}
+		q.rules = append(q.rules, trackedRule{Tracker: tracker})
+	}
+	return q
+}
+
+func (q *sequencer) unfinished(jobs []jobID) []jobID {
+	return slices.DeleteFunc(jobs, func(j jobID) bool { return q.done[j] })
+}
+
+// untie runs all the jobs of a knot, and reports whether it could.
+func (q *sequencer) untie(knot []jobID) bool {
+	if len(knot) == 1 && q.canRun(knot[0]) {
+		q.run(knot[0])
+		return true
+	}
+	knot = slices.Clone(knot)
+	for _, j := range knot {
+		q.inKnot[j] = true
+	}
+	q.ready = append(q.ready, knot...)
+	for {
+		q.runReady()
+		if knot = q.unfinished(knot); len(knot) == 0 {
+			return true
+		}
+		if !q.parkOne(knot) {
+			return false
+		}
+	}
+}
+
+// runReady runs jobs until none can. It takes a risky one only when there is no other.
+func (q *sequencer) runReady() {
+	for len(q.ready)+len(q.risky) > 0 {
+		queue := &q.ready
+		if len(q.ready) == 0 {
+			queue = &q.risky
+		}
+		j := (*queue)[0]
+		*queue = (*queue)[1:]
+		switch {
+		case q.done[j] || !q.inKnot[j] || !q.canRun(j):
+		case queue == &q.ready && slices.ContainsFunc(q.jobs[j].takes, q.contended):
+			q.risky = append(q.risky, j)
+		default:
+			q.chose = q.chose || queue == &q.risky
+			q.run(j)
+		}
+	}
+}
+
+// contended reports whether a claim's ledger cannot serve all its takers as it stands.
+func (q *sequencer) contended(c claim) bool {
+	return q.pending[c.ledger] != level{} && !q.ledgers[c.ledger].holds(q.levels[c.ledger].take(q.pending[c.ledger]))
+}
+
+func (q *sequencer) mayStart(j jobID) bool {
+	return !slices.ContainsFunc(q.jobs[j].after, func(id legID) bool { return !q.done[q.legs[id].job] })
+}
+
+func (q *sequencer) canRun(j jobID) bool {
+	if !q.mayStart(j) || !q.affords(q.levels, q.jobs[j].takes) {
+		return false
+	}
+	rule := q.objection(q.jobs[j].legs, func(l *leg) problem.HostID { return l.To })
+	if rule >= 0 {
+		q.rules[rule].waiting = append(q.rules[rule].waiting, j)
+	}
+	return rule < 0
+}
+
+// objection returns a tracked rule that would be worse off if the legs' VMs went to those hosts, or -1.
+func (q *sequencer) objection(legs []legID, target func(*leg) problem.HostID) int {
+	if len(q.rules) == 0 {
+		return -1
+	}
+	deltas, objector := map[int]int64{}, -1
+	q.eachTracked(legs, func(l *leg, rule int) {
+		deltas[rule] += q.rules[rule].Delta(l.VM, l.From, target(l))
+		q.rules[rule].Apply(l.VM, l.From, target(l))
+	})
+	q.eachTracked(legs, func(l *leg, rule int) {
+		q.rules[rule].Apply(l.VM, target(l), l.From)
+		if deltas[rule] > 0 {
+			objector = rule
+		}
+	})
+	return objector
+}
+
+func (q *sequencer) eachTracked(legs []legID, visit func(l *leg, rule int)) {
+	for _, id := range legs {
+		if l := &q.legs[id]; l.Action != Resize {
+			for _, rule := range q.rulesOf[l.VM] {
+				visit(l, rule)
+			}
+		}
+	}
+}
+
+func (q *sequencer) run(j jobID) {
+	job := &q.jobs[j]
+	q.done[j], q.order = true, append(q.order, j)
+	for _, c := range job.takes {
+		q.levels[c.ledger], q.pending[c.ledger] = q.levels[c.ledger].take(c.level), q.pending[c.ledger].plus(level{-c.free, -c.guards})
+		q.cyclic[c.ledger] = q.cyclic[c.ledger] || q.inKnot[j]
+	}
+	for _, id := range job.legs {
+		l := &q.legs[id]
+		for _, c := range l.gives {
+			if q.inKnot[j] && q.contended(c) {
+				q.ready = append(q.ready, q.ledgers[c.ledger].takers...)
+			}
+			q.levels[c.ledger] = q.levels[c.ledger].give(c.level)
+		}
+		if q.inKnot[j] {
+			q.ready = append(q.ready, q.followers[id]...)
+		}
+		if l.Action != Resize {
+			q.at[l.VM] = l.To
+		}
+	}
+	q.eachTracked(job.legs, func(l *leg, index int) {
+		rule := &q.rules[index]
+		rule.Apply(l.VM, l.From, l.To)
+		if len(rule.last) > 0 && q.legs[rule.last[0]].job != j {
+			job.after = append(job.after, rule.last...)
+		}
+		rule.last, q.ready, rule.waiting = job.legs, append(q.ready, rule.waiting...), nil
+	})
+}
