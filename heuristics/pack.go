@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/stowage-solver/stowage/exact"
+	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -19,21 +20,30 @@ const retries = 3
 // answer is the whole of a heuristic's Place.
 func answer(ctx context.Context, m *problem.Model, pack packer) solvers.Answer {
 	s := packAfresh(ctx, m, pack)
-	breached, valid := Breaches(s)
+	breached, valid := judge(s)
 	if !valid {
 		s = packAround(ctx, m, pack)
-		breached, _ = Breaches(s)
+		breached, valid = judge(s)
+	}
+	if !valid {
+		s.Assign(m.Homes())
+		breached, _ = judge(s)
 	}
 	return exact.NewProver(m).Certify(s, breached)
 }
 
-// Breaches reports whether a state leaves old breaches, and whether it has no others.
-func Breaches(s *problem.State) (breached, valid bool) {
+// judge reports whether a state leaves old breaches, and whether it has no others and can be reached.
+func judge(s *problem.State) (breached, valid bool) {
 	if !s.Problem.Running() && !s.Tracked() {
 		return false, true
 	}
-	verdict, err := problem.Check(s.Problem, s.Placement(s.Assignment()))
-	return len(verdict.Violations) > 0, err == nil && len(verdict.NewBreaches()) == 0
+	placement := s.Placement(s.Assignment())
+	verdict, err := problem.Check(s.Problem, placement)
+	valid = err == nil && len(verdict.NewBreaches()) == 0
+	if valid && s.Problem.Running() {
+		_, err = plan.Reachable(s.Model, placement)
+	}
+	return len(verdict.Violations) > 0, valid && err == nil
 }
 
 // packAfresh packs all units but the pinned ones.

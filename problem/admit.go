@@ -25,6 +25,25 @@ func (s *State) InBreach(u Unit) bool {
 	return s.groupObjection(u, NoHost, s.host[u], u) != noRule
 }
 
+// Crowded reports whether a limit keeps a unit from a host's zone or rack, or if asked also from
+// the host itself. Unlike the other questions, many goroutines may ask it of a state at rest.
+func (s *State) Crowded(u Unit, to HostID, byHost bool) bool {
+	arriving := tally(s.membershipsOf(u))
+	for _, membership := range arriving {
+		group := &s.groups[membership.group]
+		domain := group.per.of[to]
+		if group.per.single && !byHost || s.host[u] != NoHost && group.per.of[s.host[u]] == domain {
+			continue
+		}
+		present := s.tallies[group.per.offset+domain]
+		mine := present.count(membership.group) + membership.count
+		if mine > group.most.count || linkObjection(group.links, mine, present, arriving, nil) != noRule {
+			return true
+		}
+	}
+	return false
+}
+
 // objection returns the index of a rule that refuses the move because of other units.
 func (s *State) objection(u Unit, to HostID) int32 {
 	if rule := s.groupObjection(u, s.host[u], to, NoUnit); rule != noRule {

@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/stowage-solver/stowage/plan"
+	"github.com/stowage-solver/stowage/plan/replay"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -31,14 +33,19 @@ func Solve(ctx context.Context, s Solver, p *problem.Problem, o Options) (*Resul
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	ctx, cancel := withDeadline(ctx, began, o.TimeLimit)
+	solving, cancel := withDeadline(ctx, began, o.TimeLimit, time.Since(began)*2+planningTime(p))
 	defer cancel()
-	answer, err := s.Place(ctx, m, o)
+	answer, err := s.Place(solving, m, o)
 	if err != nil {
 		return nil, fmt.Errorf("solver %s: %w", s.Name(), err)
 	}
-	stop := stopOf(ctx)
+	stop := stopOf(solving)
 	result, err := judge(m, answer)
+	if err == nil && p.Running() {
+		planning, cancel := withDeadline(ctx, began, o.TimeLimit, planningTime(p)/3)
+		defer cancel()
+		result.Plan, err = checkedPlan(planning, m, answer.Placement)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("solver %s gave a wrong answer, which is withheld: %w", s.Name(), err)
 	}
@@ -65,13 +72,32 @@ func (o Options) withDefaults(began time.Time) (Options, error) {
 	return o, nil
 }
 
-// withDeadline ends the solver's time early enough to check its answer within the limit. Checking
-// takes about as long as compiling did.
-func withDeadline(ctx context.Context, began time.Time, limit time.Duration) (context.Context, context.CancelFunc) {
+// planningTime is a generous guess at how long the plan and its replay take.
+func planningTime(p *problem.Problem) time.Duration {
+	if !p.Running() {
+		return 0
+	}
+	return time.Duration(len(p.VMs)) * 10 * time.Microsecond
+}
+
+func checkedPlan(ctx context.Context, m *problem.Model, to problem.Placement) (*plan.Plan, error) {
+	steps, err := plan.Make(ctx, m, to, plan.Options{})
+	if err != nil {
+		return nil, fmt.Errorf("it cannot be reached: %w", err)
+	}
+	if faults := replay.Check(m.Problem, steps, to); len(faults) > 0 {
+		return nil, fmt.Errorf("its plan is not safe: %s", faults[0].Message)
+	}
+	return steps, nil
+}
+
+// withDeadline ends a phase early enough for what must follow it within the limit. Checking an
+// answer takes about as long as compiling did.
+func withDeadline(ctx context.Context, began time.Time, limit, following time.Duration) (context.Context, context.CancelFunc) {
 	if limit == 0 {
 		return context.WithCancel(ctx)
 	}
-	reserve := min(2*time.Since(began)+limit/200, limit/4)
+	reserve := min(following+limit/200, limit/3)
 	return context.WithDeadline(ctx, began.Add(limit-reserve))
 }
 

@@ -114,7 +114,7 @@ func (w *worker) anneal(work int64) {
 		}
 		temperature := hot * math.Pow(cooling, progress)
 		for range triesPerLook {
-			if w.tryExchange(temperature) && s.Score(goal) < w.score.goal(goal) {
+			if w.tryExchange(temperature) && s.Score(goal) < w.score.goal(goal) && w.sound() {
 				w.commit()
 			}
 		}

@@ -223,6 +223,3 @@ func (w *worker) admitsInTurn(a, b problem.HostID, going, coming []problem.Unit)
 	w.spent += 300
 	return admitted
 }
-
-// permits reports whether the search may end with a unit on a host, whatever the other units do.
-func (w *worker) permits(u problem.Unit, h problem.HostID) bool { return w.s.Allowed(u, h) }

@@ -77,7 +77,7 @@ func (w *worker) list(h problem.HostID, open, spare bool) {
 // conclude ends a transaction. If it was repaired and is no worse for the stage's goal and those
 // before it, it is committed, and otherwise undone. It reports whether the score got better.
 func (w *worker) conclude(repaired bool) bool {
-	if !repaired || w.s.Moved() > w.moveLimit || w.s.Excess() > w.excess {
+	if !repaired {
 		w.rollBack()
 		return false
 	}
@@ -85,7 +85,7 @@ func (w *worker) conclude(repaired bool) bool {
 	copy(w.trial, w.score)
 	w.trial.readGoals(w.s, goal != settling && w.s.Goals[goal].Peak)
 	order := w.trial.compare(w.score, goal)
-	if order > 0 || order == 0 && goal != settling && slices.Compare(w.trial, w.score) > 0 {
+	if order > 0 || order == 0 && goal != settling && slices.Compare(w.trial, w.score) > 0 || !w.sound() {
 		w.rollBack()
 		return false
 	}

@@ -73,7 +73,7 @@ func (w *worker) evenOut() {
 		}
 	}
 	const clearDifference = 0.02
-	if s.Moved() > moved && w.unevenness() > before-clearDifference || s.Excess() > w.excess {
+	if s.Moved() > moved && w.unevenness() > before-clearDifference || !w.sound() {
 		w.rollBack()
 		return
 	}

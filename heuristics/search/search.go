@@ -59,10 +59,10 @@ func (t *team) placeLeftovers() {
 	if t.best.score[unplacedVMs] <= t.facts.homelessVMs {
 		return
 	}
+	before := t.best
 	heuristics.FFD{}.Fill(t.ctx, s)
-	if _, valid := heuristics.Breaches(s); !valid {
-		s.Assign(t.best.hosts)
-	}
+	t.best = solution{hosts: s.Assignment(), score: before.score}
+	t.vet(before)
 }
 
 // pass runs one stage for each goal that is not at its bound, and reports whether another pass
@@ -82,11 +82,19 @@ func (t *team) pass(deadline time.Time, timed bool) bool {
 		} else {
 			st.patience, st.budget = t.defaultWork(goal)
 		}
+		before, cautionBefore := t.best, t.caution
 		exhausted := t.run(st)
+		if !t.vet(before) && t.caution != cautionBefore {
+			// What vet fell back on may have lost earlier goals too.
+			goal = settling - 1
+			continue
+		}
 		open = open || !exhausted && !t.reached(st)
 	}
 	if slices.ContainsFunc(m.Goals, func(form problem.GoalForm) bool { return form.Peak }) {
+		before := t.best
 		t.lead().evenOut()
+		t.vet(before)
 	}
 	return open
 }

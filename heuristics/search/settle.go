@@ -70,7 +70,7 @@ func (w *worker) settleAll(breaches []problem.Violation, effort float64) bool {
 	w.pool = slices.Compact(w.pool)
 	w.sortPool()
 	work := int64(effort * workPerUnit * float64(len(w.pool)+4*len(w.overloaded.hosts)+20))
-	if !disturbed || !w.poolFitsByVolume() || !w.repair(work) || w.s.Moved() > w.moveLimit || w.s.Excess() > w.excess {
+	if !disturbed || !w.poolFitsByVolume() || !w.repair(work) || !w.sound() {
 		w.rollBack()
 		return false
 	}
@@ -293,7 +293,7 @@ func (w *worker) lessen() {
 			w.spend(20 * len(w.open.hosts))
 		}
 	}
-	if s.Excess() > w.excess {
+	if !w.sound() {
 		w.rollBack()
 		return
 	}

@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -36,8 +37,13 @@ type team struct {
 	facts   *facts
 	workers []*worker
 	// movable says that some running unit is not pinned.
-	movable bool
+	movable        bool
+	startsBreached bool
+	guard          *guard
+
+	// These change only between stages.
 	bounds  []int64
+	caution caution
 
 	// The fields below change only while every worker waits at a meeting.
 	best  solution
@@ -68,6 +74,13 @@ func newTeam(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 		}
 	}
 	start.readGoals(s, true)
+	t.startsBreached = start.breached()
+	if t.movable && s.Units() > smallProblem {
+		t.guard, t.caution = newGuard(s.Model, t.facts), noTrading
+		if os.Getenv("DOWN") != "" {
+			t.caution = downhill
+		}
+	}
 	t.best = solution{hosts: slices.Clone(s.Assignment()), score: start}
 	t.workers = make([]*worker, max(1, o.Threads))
 	t.workers[0] = newWorker(t, s, 0)
@@ -95,7 +108,6 @@ func (t *team) reachedBy(sc score, st *stage) bool {
 
 // run runs a stage, and reports whether it ended because no worker had anything left to try.
 func (t *team) run(st *stage) (exhausted bool) {
-	before := t.best
 	t.stage, t.over, t.active = st, false, len(t.workers)
 	t.spell, t.done, t.gained = 100_000, 0, 0
 	var group sync.WaitGroup
@@ -110,19 +122,7 @@ func (t *team) run(st *stage) (exhausted bool) {
 	}
 	group.Wait()
 
-	lead := t.lead()
-	lead.adopt(t.best)
-	if !slices.Equal(before.score, t.best.score) {
-		t.best.score = slices.Clone(t.best.score)
-		t.best.score.readGoals(lead.s, true)
-		if t.best.score.breached() || t.model.Tracked() {
-			// A user's tracker may miss what its rule's own check finds.
-			if _, valid := t.best.score.readBreaches(lead.s); !valid {
-				t.best = before
-				lead.adopt(before)
-			}
-		}
-	}
+	t.lead().adopt(t.best)
 	return !t.over
 }
 

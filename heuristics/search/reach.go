@@ -1,0 +1,135 @@
+package search
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/stowage-solver/stowage/heuristics"
+	"github.com/stowage-solver/stowage/plan"
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// caution is how much the search does to keep its placement reachable. It rises whenever a stage
+// ends on one that is not, and the stage runs again.
+type caution int
+
+const (
+	// free suits small problems, where the best placement may need any move.
+	free caution = iota
+	// noTrading never sends a VM into a zone or rack from which another must first leave. VMs that
+	// trade zones are the common deadlock, and there is seldom another zone to park in.
+	noTrading
+	// downhill also keeps VMs off such hosts, and lets them move only to hosts of lower rank, so
+	// that no moves form a cycle.
+	downhill
+	// verified restricts nothing, but plans the way before each commit.
+	verified
+)
+
+// smallProblem is the most units for which planning before each commit is affordable.
+const smallProblem = 150
+
+// guard holds what the cautions need. It never changes.
+type guard struct {
+	start *problem.State
+	rank  []int32
+}
+
+// newGuard ranks the hosts that VMs are likeliest to leave highest.
+func newGuard(m *problem.Model, f *facts) *guard {
+	g := &guard{start: problem.NewState(m), rank: make([]int32, m.Hosts())}
+	g.start.Assign(m.Homes())
+	urge, hosts := make([]float64, m.Hosts()), make([]problem.HostID, m.Hosts())
+	for h := range problem.HostID(m.Hosts()) {
+		hosts[h] = h
+		switch load := 1 - heuristics.Size(g.start.Free(h), f.scarcity)/max(heuristics.Size(m.Room(h), f.scarcity), 1e-9); {
+		case m.Problem.Hosts[h].State != problem.Active || slices.Min(g.start.Free(h)) < 0:
+			urge[h] = 2
+		case m.Goals[0].On != nil && len(f.natives[h]) > 0:
+			urge[h] = 1 / float64(f.nativeVMs[h])
+		default:
+			urge[h] = load
+		}
+	}
+	slices.SortStableFunc(hosts, func(a, b problem.HostID) int { return cmp.Compare(urge[a], urge[b]) })
+	for i, h := range hosts {
+		g.rank[h] = int32(i)
+	}
+	return g
+}
+
+// permits reports whether the search may end with a unit on a host, whatever the other units do.
+func (w *worker) permits(u problem.Unit, h problem.HostID) bool {
+	if !w.s.Allowed(u, h) {
+		return false
+	}
+	t, home := w.team, w.s.Home(u)
+	switch {
+	case home == problem.NoHost || home == h:
+	case t.caution == noTrading && w.stage.goal != settling:
+		return !t.guard.start.Crowded(u, h, false)
+	case t.caution == downhill:
+		return t.guard.rank[h] < t.guard.rank[home] && !t.guard.start.Crowded(u, h, true)
+	}
+	return true
+}
+
+// sound reports whether a repaired transaction may be kept, whatever its score.
+func (w *worker) sound() bool {
+	s := w.s
+	if s.Moved() > w.moveLimit || s.Excess() > w.excess {
+		return false
+	}
+	if w.team.caution != verified || s.Moved() == 0 {
+		return true
+	}
+	w.spent += int64(10_000 + 500*s.Units())
+	_, err := plan.Reachable(s.Model, s.Placement(s.Assignment()))
+	return err == nil
+}
+
+// vet checks the best placement after a stage. If it cannot be reached, vet falls back on the part
+// that can, or on the earlier best, raises the caution, and reports false.
+func (t *team) vet(before solution) bool {
+	s := t.lead().s
+	if slices.Equal(before.hosts, t.best.hosts) {
+		return true
+	}
+	err := t.rescore()
+	if err == nil {
+		return true
+	}
+	if stuck, ok := errors.AsType[*plan.Stuck](err); ok {
+		for u := range problem.Unit(s.Units()) {
+			s.Move(u, stuck.Reached[s.Members(u)[0]])
+		}
+		err = t.rescore()
+	}
+	if err != nil || slices.Compare(t.best.score, before.score) >= 0 {
+		t.best = before
+	}
+	t.lead().adopt(t.best)
+	if t.caution++; s.Units() <= smallProblem || t.caution > verified {
+		t.caution = verified
+	}
+	return false
+}
+
+// rescore makes the lead's placement the best, with a score from scratch, and says what is wrong with it.
+func (t *team) rescore() error {
+	s := t.lead().s
+	t.best = solution{hosts: slices.Clone(s.Assignment()), score: slices.Clone(t.best.score)}
+	t.best.score.readGoals(s, true)
+	if t.startsBreached || t.model.Tracked() {
+		// A user's tracker may miss what its rule's own check finds.
+		if _, valid := t.best.score.readBreaches(s); !valid {
+			return plan.ErrTarget
+		}
+	}
+	if s.Moved() == 0 && !(t.model.Tracked() && s.Problem.Running()) {
+		return nil
+	}
+	_, err := plan.Reachable(s.Model, s.Placement(s.Assignment()))
+	return err
+}
