@@ -14,7 +14,7 @@ type change struct {
 // question asks for an instant at which the changes so far add up to more than slack, and at least
 // one step has begun that is either begun or a rise.
 type question struct {
-	// changes has at most one for each step, and its rises add up to less than unbounded.
+	// changes has at most one for each step, and its rises add up to at most problem.MaxTotal.
 	changes []change
 	slack   int64
 	// begun, unless it is noStep, must have begun by then, and unfinished must not have ended.

@@ -59,7 +59,7 @@ func (c *checker) checkCapacity(host problem.HostID, steps []int, used []int64) 
 		var rises int64
 		for _, i := range steps {
 			by := c.changeOn(host, i, r)
-			if by >= unbounded/2-rises {
+			if by > problem.MaxTotal-rises {
 				c.fault(i, "the plan brings more %s to %s than can be counted", resource.Name, c.hostName(host))
 				return
 			}
