@@ -50,10 +50,13 @@ func TestFormats(t *testing.T) {
 		Name: "esx-01", Capacity: []int64{640, 512 << 30}, Overhead: []int64{0, 8 << 30}, Cost: 1.2, KeepOn: true,
 		Labels: map[string]string{"zone": "1", "gpu": "no"}, Power: problem.Power{Idle: 110, Peak: 340}, State: problem.Cordoned,
 	}, p.Hosts[0])
-	assert.Equal(t, problem.VM{Name: "web-3", Demand: []int64{5, 1 << 30}}, p.VMs[3])
+	assert.Equal(t, problem.VM{Name: "web-3", Demand: []int64{5, 1 << 30}, DirtyRate: 50 << 20, DrainSeconds: 7.5, Replaceable: true}, p.VMs[3])
 	assert.Equal(t, problem.Together{Label: "near: 'all'", VMs: []problem.VMID{0, 1, 2, 3}, Per: "zone"}, p.Rules[0])
 	assert.Equal(t, []problem.Flow{{A: 1, B: 2, Rate: 200}, {A: 1, B: 3, Rate: 200}, {A: 2, B: 3, Rate: 200}}, p.Traffic)
-	assert.Equal(t, problem.Migration{Bandwidth: 1e10, PerHost: 2}, p.Migration)
+	assert.Equal(t, problem.Migration{
+		Bandwidth: 1e10, PerHost: 2, DirtyRate: 1e7,
+		CreateSeconds: 3, DeleteSeconds: 4, ResizeSeconds: 5, PowerOnSeconds: 120, PowerOffSeconds: 30,
+	}, p.Migration)
 
 	assert.Equal(t, problem.VM{Name: "vm-3", Demand: []int64{11, 5}}, sample(t, samples[1]).VMs[2])
 	assert.Equal(t, problem.Host{Name: "host-3", Capacity: []int64{24, 128}, Cost: 1}, sample(t, samples[2]).Hosts[2])
@@ -88,6 +91,18 @@ func TestWrittenFilesReadBackAndMeetTheSchema(t *testing.T) {
 	}
 }
 
+func TestDirtyRateIsNeverGuessed(t *testing.T) {
+	for text, want := range map[string]float64{"50Mi": 50 << 20, "50 MiB/s": 50 << 20, "50MB/s": 50e6, "400Mbps": 50e6, "5e7": 50e6, "0": 0} {
+		instance, err := load(fleet + "migration: {dirty_rate: " + text + "}")
+		require.NoError(t, err)
+		assert.Equal(t, want, instance.Problem.Migration.DirtyRate, text)
+	}
+	_, err := load(fleet + "migration: {dirty_rate: 50}")
+	assert.ErrorContains(t, err, `migration.dirty_rate: "50" is ambiguous`)
+	_, err = load(fleet + "- {name: a, demand: {}, dirty_rate: 0}\nmigration: {dirty_rate: 50Mi}")
+	assert.ErrorContains(t, err, "vms[1].dirty_rate: a VM's dirty rate must be above 0")
+}
+
 func TestReaderAndSchemaRefuseAlike(t *testing.T) {
 	for tail, message := range map[string]string{
 		"- {name: a, demnad: {}}":                                          `<stdin>:4:13: vms[1]: unknown key "demnad"; did you mean "demand"?`,
@@ -102,6 +117,8 @@ func TestReaderAndSchemaRefuseAlike(t *testing.T) {
 		"rules: [{kind: together, vms: [web], max: 1}]":                    "does not take max",
 		"rules: [{kind: never, vms: [web], hosts: [big], labels: {a: b}}]": "not both",
 		"novel: 1\nversion: 2":                                             "upgrade Stowage",
+		"migration: {create_seconds: 0}":                                   "must be above 0",
+		"- {name: a, demand: {}, dirty_rate: fast}":                        "is not a quantity",
 		"goals: [host]":                                                    `did you mean "hosts"?`,
 	} {
 		_, err := load(fleet + tail)

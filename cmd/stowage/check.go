@@ -1,14 +1,8 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"os"
-	"slices"
-
 	"github.com/spf13/cobra"
 
-	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/audit"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/problem"
@@ -17,13 +11,14 @@ import (
 func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check FILE...",
-		Short: "Judge the current placement, or a result",
-		Long: `Judge the current placement, or a result, against every capacity and rule.
+		Short: "Judge the current placement, or a result and its plan",
+		Long: `Judge the current placement, or a result and its plan, against every capacity and rule.
 
 ` + filesHelp + `
 
 Exits 3 if something is broken. In the current placement, new VMs that wait for a host break
-nothing. In a result, each breach (old or new), VM left out and misstated goal does.`,
+nothing. In a result, each breach (old or new), VM left out and misstated goal does, and so
+does a plan that is unsafe in any order that it allows.`,
 		Example: `  stowage check cluster.yaml
   stowage check cluster.yaml --result result.json
   stowage solve cluster.yaml --drain esx-03 -o json | stowage check cluster.yaml --drain esx-03 --result -`,
@@ -32,18 +27,13 @@ nothing. In a result, each breach (old or new), VM left out and misstated goal d
 	resultPath := cmd.Flags().String("result", "", "judge the result in this JSON `file`, or - for standard input")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if *resultPath == "-" && slices.Contains(paths, "-") {
-			return badInput{errors.New("the problem and the result cannot both come from standard input")}
-		}
-		p, err := in.load(cmd, paths)
-		if err != nil {
-			return err
-		}
+		var p *problem.Problem
 		var report *audit.Report
+		var err error
 		if cmd.Flags().Changed("result") {
-			report, err = auditResult(cmd, *resultPath, p)
+			p, report, err = auditResult(cmd, in, paths, *resultPath)
 		} else {
-			report, err = audit.Current(p)
+			p, report, err = auditCurrent(cmd, in, paths)
 		}
 		if err != nil {
 			return err
@@ -61,19 +51,23 @@ nothing. In a result, each breach (old or new), VM left out and misstated goal d
 	return cmd
 }
 
-func auditResult(cmd *cobra.Command, path string, p *problem.Problem) (*audit.Report, error) {
-	source, name := cmd.InOrStdin(), "standard input"
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, badInput{fmt.Errorf("--result: %w", err)}
-		}
-		defer file.Close()
-		source, name = file, path
-	}
-	claim, err := resultfile.Read(source, p)
+func auditCurrent(cmd *cobra.Command, in *input, paths []string) (*problem.Problem, *audit.Report, error) {
+	p, err := in.load(cmd, paths)
 	if err != nil {
-		return nil, badInput{fmt.Errorf("%s: %w", name, err)}
+		return nil, nil, err
 	}
-	return audit.Result(p, claim)
+	report, err := audit.Current(p)
+	return p, report, err
+}
+
+func auditResult(cmd *cobra.Command, in *input, paths []string, resultPath string) (*problem.Problem, *audit.Report, error) {
+	p, claim, err := in.loadWithResult(cmd, paths, resultPath)
+	if err != nil {
+		return nil, nil, err
+	}
+	report, err := audit.Result(p, claim)
+	if err != nil {
+		return nil, nil, badInput{err}
+	}
+	return p, report, nil
 }

@@ -17,9 +17,11 @@ import (
 
 // The values of -o.
 const (
-	formatText = "text"
-	formatJSON = "json"
-	formatYAML = "yaml"
+	formatText    = "text"
+	formatJSON    = "json"
+	formatYAML    = "yaml"
+	formatDOT     = "dot"
+	formatMermaid = "mermaid"
 )
 
 // choice is a flag that takes one of a few words, in any letter case.
@@ -30,6 +32,7 @@ type choice struct {
 
 func (c *choice) String() string { return c.value }
 func (c *choice) Type() string   { return c.kind }
+func (c *choice) list() string   { return strings.Join(c.known, ", ") }
 
 func (c *choice) Set(word string) error {
 	i := slices.IndexFunc(c.known, func(known string) bool { return strings.EqualFold(known, word) })
@@ -43,7 +46,7 @@ func (c *choice) Set(word string) error {
 // outputFlag adds -o, whose default is the first of the formats.
 func outputFlag(cmd *cobra.Command, formats ...string) *choice {
 	format := &choice{kind: "format", value: formats[0], known: formats}
-	cmd.Flags().VarP(format, "output", "o", "what to print: "+strings.Join(formats, ", "))
+	cmd.Flags().VarP(format, "output", "o", "what to print: "+format.list())
 	complete(cmd, "output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp))
 	return format
 }
@@ -51,7 +54,7 @@ func outputFlag(cmd *cobra.Command, formats ...string) *choice {
 // detailFlag adds --all.
 func detailFlag(cmd *cobra.Command) *render.Options {
 	detail := &render.Options{}
-	cmd.Flags().BoolVar(&detail.All, "all", false, "in text, list every host, VM and breach, however many")
+	cmd.Flags().BoolVar(&detail.All, "all", false, "in text, list every host, VM, step and breach, however many")
 	return detail
 }
 

@@ -2,13 +2,16 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stowage-solver/stowage/instances"
+	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/override"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -51,6 +54,31 @@ func (in *input) load(cmd *cobra.Command, paths []string) (*problem.Problem, err
 		return nil, badInput{err}
 	}
 	return p, nil
+}
+
+// loadWithResult also reads a result of the problem, from a file or - for standard input.
+func (in *input) loadWithResult(cmd *cobra.Command, paths []string, resultPath string) (*problem.Problem, *resultfile.Claim, error) {
+	if resultPath == "-" && slices.Contains(paths, "-") {
+		return nil, nil, badInput{errors.New("the problem and the result cannot both come from standard input")}
+	}
+	p, err := in.load(cmd, paths)
+	if err != nil {
+		return nil, nil, err
+	}
+	source, name := cmd.InOrStdin(), "<stdin>"
+	if resultPath != "-" {
+		file, err := os.Open(resultPath)
+		if err != nil {
+			return nil, nil, badInput{fmt.Errorf("cannot read the result: %w", err)}
+		}
+		defer file.Close()
+		source, name = file, resultPath
+	}
+	claim, err := resultfile.Read(name, source, p)
+	if err != nil {
+		return nil, nil, badInput{err}
+	}
+	return p, claim, nil
 }
 
 // completeGoals completes the last goal of a list.

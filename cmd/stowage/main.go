@@ -93,8 +93,8 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "stowage",
 		Short: "Decide which VM goes on which host",
-		Long: `Stowage decides which VM goes on which host, and says how close that is to the best.
-It only reads and advises: it changes nothing in your cluster.
+		Long: `Stowage decides which VM goes on which host, says how close that is to the best, and plans a
+safe way there. It only reads and advises: it changes nothing in your cluster.
 
 Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unplaced or broken.`,
 		Example: `  stowage solve cluster.yaml
@@ -104,7 +104,7 @@ Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unpla
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(solveCommand(), checkCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
+	root.AddCommand(solveCommand(), planCommand(), checkCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
 	return root
 }
 

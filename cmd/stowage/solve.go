@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
@@ -23,8 +22,8 @@ const (
 func solveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "solve FILE...",
-		Short: "Place the VMs, and say how close that is to the best",
-		Long: `Place the VMs, and say how close that is to the best.
+		Short: "Place the VMs, say how close that is to the best, and plan the way there",
+		Long: `Place the VMs, say how close that is to the best, and plan a safe way there.
 
 ` + filesHelp + `
 
@@ -37,7 +36,7 @@ Exits 3 if a VM is left out or a rule is still broken.`,
   stowage solve instance.vbp --time 1s --threads 1 -o json > result.json`,
 	}
 	in, solver := problemInput(cmd), solverFlag(cmd)
-	format, detail := outputFlag(cmd, formatText, formatJSON), detailFlag(cmd)
+	out := resultOutput(cmd, render.Result)
 	var options solvers.Options
 	var limit time.Duration
 	cmd.Flags().Func("time", "`limit` for the whole command, such as 500ms or 2m; a bare number is seconds", func(text string) (err error) {
@@ -53,20 +52,15 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		if err != nil {
 			return err
 		}
+		if out.drawn() && !p.Running() {
+			return badInput{fmt.Errorf("-o %s draws the plan, but no VM runs now, so there is none: use -o text or -o json", out.format)}
+		}
 		options.TimeLimit = timeLeft(cmd, limit, p)
 		result, err := solve(cmd, solver.value, p, options)
 		if err != nil {
 			return err
 		}
-		if format.value == formatJSON {
-			err = resultfile.Write(cmd.OutOrStdout(), p, result)
-		} else {
-			err = render.Result(cmd.OutOrStdout(), p, result, *detail)
-		}
-		if err == nil && !result.Status.Complete() {
-			return errBroken
-		}
-		return err
+		return out.print(p, result)
 	}
 	return cmd
 }

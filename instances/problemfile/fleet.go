@@ -14,7 +14,7 @@ import (
 var (
 	hostKeys  = []string{"name", "count", "capacity", "overhead", "labels", "cost", "power", "state", "keep_on"}
 	powerKeys = []string{"idle", "peak"}
-	vmKeys    = []string{"name", "count", "demand", "host", "pinned", "move_seconds"}
+	vmKeys    = []string{"name", "count", "demand", "host", "pinned", "move_seconds", "dirty_rate", "drain_seconds", "replaceable"}
 	// states is indexed by [problem.HostState].
 	states = []string{problem.Active.String(), problem.Cordoned.String(), problem.Drain.String()}
 )
@@ -66,7 +66,13 @@ func (d *decoder) readVMs(list document.Node) {
 	p.Current = make([]problem.HostID, 0, cap(p.VMs))
 	for item := range d.items(list) {
 		o := d.object(item, vmKeys, closed)
-		vm := problem.VM{Pinned: d.flag(o.get("pinned")), MoveSeconds: d.number(o.get("move_seconds"))}
+		vm := problem.VM{
+			Pinned:       d.flag(o.get("pinned")),
+			MoveSeconds:  d.number(o.get("move_seconds")),
+			DirtyRate:    d.dirtyRate(o.get("dirty_rate")),
+			DrainSeconds: d.number(o.get("drain_seconds")),
+			Replaceable:  d.flag(o.get("replaceable")),
+		}
 		home := problem.NoHost
 		if host := o.get("host"); given(host) {
 			home = d.hosts.one(d, host)

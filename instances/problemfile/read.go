@@ -65,12 +65,9 @@ type decoder struct {
 	fields []document.Field
 }
 
-var (
-	problemKeys = []string{
-		"version", "hosts", "vms", "groups", "rules", "traffic", "topology", "goals", "max_moves", "migration", "$schema",
-	}
-	migrationKeys = []string{"bandwidth", "per_host"}
-)
+var problemKeys = []string{
+	"version", "hosts", "vms", "groups", "rules", "traffic", "topology", "goals", "max_moves", "migration", "$schema",
+}
 
 func (d *decoder) readProblem(root document.Node) {
 	// A later version may have keys that this one lacks, so its number is judged first.
@@ -83,6 +80,7 @@ func (d *decoder) readProblem(root document.Node) {
 	}
 	top := d.object(root, problemKeys, openEnded)
 	d.labelSets, d.labelValues = map[string]map[string]string{}, map[string]map[string]bool{}
+	d.readMigration(top.get("migration"))
 	d.readHosts(d.need(&top, "hosts"))
 	d.readVMs(d.need(&top, "vms"))
 	d.settleSizes()
@@ -95,11 +93,6 @@ func (d *decoder) readProblem(root document.Node) {
 	d.readGoals(top.get("goals"))
 	if limit := top.get("max_moves"); given(limit) {
 		d.problem.MaxMoves = new(d.whole(limit, 0, math.MaxInt32))
-	}
-	migration := d.object(top.get("migration"), migrationKeys, closed)
-	d.problem.Migration = problem.Migration{
-		Bandwidth: d.bandwidth(migration.get("bandwidth")),
-		PerHost:   d.whole(migration.get("per_host"), 1, math.MaxInt32),
 	}
 }
 

@@ -199,26 +199,3 @@ func (d *decoder) number(n document.Node) float64 {
 	}
 	return number
 }
-
-// bandwidth returns bits a second.
-func (d *decoder) bandwidth(n document.Node) float64 {
-	// A smaller bare number is surely in megabits or gigabits, and nothing says which.
-	const leastBare = 1e6
-	if !d.is(n, document.Scalar, "a bandwidth such as 10Gbit") {
-		return 0
-	}
-	q, err := quantity.Parse(n.Text())
-	bits := q.Float()
-	if q.Bytes() {
-		bits *= 8
-	}
-	switch {
-	case err != nil:
-		d.fail(n, "%v", err)
-	case bits == 0 || bits > problem.MaxNumber:
-		d.fail(n, "the bandwidth must be above 0 and at most %g bits a second", problem.MaxNumber)
-	case q.Unit == quantity.Milli || q.Unit == quantity.Bare && bits < leastBare:
-		d.fail(n, "%.40q is ambiguous: give a unit, as in 10Gbit or 500MB/s", n.Text())
-	}
-	return bits
-}

@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/stowage-solver/stowage/internal/quantity"
 	"github.com/stowage-solver/stowage/problem"
@@ -95,6 +94,12 @@ func (w *writer) flag(key string, set bool) {
 	}
 }
 
+func (w *writer) unlessZero(key string, number float64) {
+	if number != 0 {
+		w.key(key).number(number)
+	}
+}
+
 func (w *writer) host(h int) {
 	host := &w.problem.Hosts[h]
 	w.open("{")
@@ -132,9 +137,10 @@ func (w *writer) vm(i int) {
 		w.key("host").text(p.Hosts[home].Name)
 	}
 	w.flag("pinned", vm.Pinned)
-	if vm.MoveSeconds != 0 {
-		w.key("move_seconds").number(vm.MoveSeconds)
-	}
+	w.unlessZero("move_seconds", vm.MoveSeconds)
+	w.dirtyRate(vm.DirtyRate)
+	w.unlessZero("drain_seconds", vm.DrainSeconds)
+	w.flag("replaceable", vm.Replaceable)
 	w.close("}")
 }
 
@@ -161,26 +167,5 @@ func (w *writer) settings() {
 	if p.MaxMoves != nil {
 		w.section("max_moves").number(float64(*p.MaxMoves))
 	}
-	if p.Migration == (problem.Migration{}) {
-		return
-	}
-	w.section("migration").open("{")
-	if bits := p.Migration.Bandwidth; bits != 0 {
-		w.key("bandwidth").quantity(formatBandwidth(bits))
-	}
-	if p.Migration.PerHost != 0 {
-		w.key("per_host").number(float64(p.Migration.PerHost))
-	}
-	w.close("}")
-}
-
-func formatBandwidth(bits float64) string {
-	prefix := ""
-	for _, larger := range []string{"k", "M", "G", "T"} {
-		if bits != float64(int64(bits)/1000*1000) {
-			break
-		}
-		bits, prefix = bits/1000, larger
-	}
-	return strconv.FormatFloat(bits, 'f', -1, 64) + prefix + "bit"
+	w.migration(p.Migration)
 }

@@ -2,16 +2,18 @@ package resultfile
 
 import (
 	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"math"
 	"slices"
+	"strconv"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/stowage-solver/stowage/internal/document"
+	"github.com/stowage-solver/stowage/internal/quantity"
+	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/internal/suggest"
+	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -21,196 +23,205 @@ const MaxBytes = 1 << 30
 // Claim is what a result file states. Nothing in it has been checked against the rules.
 type Claim struct {
 	Placement problem.Placement
-	// Goals has the values that the file states, by name. It may be nil.
+	// Goals has the values that the file states, by name.
 	Goals map[string]float64
+	// Plan is nil if the file has none. Its steps are in the file's order, so one may wait for a
+	// later one. StepIDs has the id that the file gives each.
+	Plan    *plan.Plan
+	StepIDs []string
 }
 
-// Read reads a result of the problem. Only the key placement is needed, and unknown keys are
-// ignored. A VM that is absent or has a null host is unplaced. Without hosts_on, the hosts in use
-// are on. A name that the problem lacks is an error, and errors state their line.
-func Read(r io.Reader, p *problem.Problem) (*Claim, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+// Read reads a result of the problem from a file, which errors call name. Only the key placement
+// is needed, and unknown keys are ignored. A VM that is absent or has a null host is unplaced, unless
+// it is listed as stopped. Without hosts_on, the hosts in use are on. A name that the problem lacks
+// is an error, and errors state their place.
+func Read(name string, r io.Reader, p *problem.Problem) (*Claim, error) {
+	root, err := parse(name, r)
 	if err != nil {
 		return nil, err
 	}
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("the result is larger than the limit of %d MiB", MaxBytes>>20)
-	}
 	in := &reader{
-		json:    json.NewDecoder(bytes.NewReader(data)),
-		vmNames: indexNames("VM", len(p.VMs), func(vm int) string { return p.VMs[vm].Name }),
-		hosts:   indexNames("host", len(p.Hosts), func(h int) string { return p.Hosts[h].Name }),
+		problem:   p,
+		vms:       indexNames("VM", len(p.VMs), func(vm int) string { return p.VMs[vm].Name }),
+		hosts:     indexNames("host", len(p.Hosts), func(h int) string { return p.Hosts[h].Name }),
+		resources: indexNames("resource", len(p.Resources), func(r int) string { return p.Resources[r].Name }),
 	}
-	if err := in.readDocument(); err != nil {
-		return nil, locate(err, data, in.json.InputOffset())
+	top := in.object(root)
+	if version := top.get("version"); given(version) && in.number(version) != Version {
+		in.fail(version, "the result has version %.20s, but this Stowage reads version %d", version.Text(), Version)
 	}
-	if in.hostOf == nil {
-		return nil, errors.New(`there is no "placement": give a result as "stowage solve -o json" prints it`)
+	claim := &Claim{Placement: in.placement(top), Goals: map[string]float64{}}
+	for _, goal := range in.object(top.get("goals")) {
+		if given(goal.Value) {
+			claim.Goals[goal.Key.Text()] = in.number(goal.Value)
+		}
 	}
-	claim := &Claim{Placement: p.Place(in.hostOf), Goals: in.goals}
-	if in.on != nil {
-		claim.Placement.On = in.on
+	if stated := top.get("plan"); given(stated) {
+		claim.Plan, claim.StepIDs = in.plan(stated)
+	}
+	if !given(top.get("placement")) {
+		in.fail(root, `there is no "placement": give a result as "stowage solve -o json" prints it`)
+	}
+	if in.err != nil {
+		return nil, in.err
 	}
 	return claim, nil
 }
 
+func parse(name string, r io.Reader) (document.Node, error) {
+	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
+	if err != nil {
+		return document.Node{}, source.Unreadable(name, err)
+	}
+	if len(data) > MaxBytes {
+		return document.Node{}, source.Errorf(name, 0, "the result is larger than the limit of %d MiB", MaxBytes>>20)
+	}
+	data = source.Text(data)
+	if text := bytes.TrimSpace(data); len(text) > 0 && text[0] != '{' {
+		return document.Node{}, source.Errorf(name, 0, `a result must be a JSON object, as "stowage solve -o json" prints it`)
+	}
+	return document.Parse(name, string(data))
+}
+
+// reader gives a document its meaning. Its first error sticks, and later steps do no harm.
 type reader struct {
-	json           *json.Decoder
-	vmNames, hosts names
-
-	hostOf []problem.HostID
-	on     []bool
-	goals  map[string]float64
+	problem               *problem.Problem
+	vms, hosts, resources names
+	err                   error
 }
 
-func (in *reader) readDocument() error {
-	seen := map[string]bool{}
-	err := in.readObject("a result", func(key string) error {
-		if seen[key] {
-			return fmt.Errorf("%q is given twice", key)
+func (in *reader) placement(top object) problem.Placement {
+	hostOf := slices.Repeat([]problem.HostID{problem.NoHost}, len(in.problem.VMs))
+	for _, field := range in.object(top.get("placement")) {
+		if vm, known := in.find(in.vms, field.Key); known {
+			host, _ := in.find(in.hosts, field.Value)
+			hostOf[vm] = problem.HostID(host)
 		}
-		seen[key] = true
-		switch key {
-		case "version":
-			return in.readVersion()
-		case "placement":
-			return in.readPlacement()
-		case "hosts_on":
-			return in.readHostsOn()
-		case "goals":
-			return in.readGoals()
+	}
+	pl := in.problem.Place(hostOf)
+	if given(top.get("hosts_on")) {
+		clear(pl.On)
+	}
+	for name := range in.items(top.get("hosts_on")) {
+		if host, known := in.find(in.hosts, name); known {
+			pl.On[host] = true
 		}
-		return in.json.Decode(new(json.RawMessage))
-	})
-	if err != nil {
-		return err
 	}
-	if _, err := in.json.Token(); err != io.EOF {
-		return errors.New("more follows the end of the result")
+	if given(top.get("stopped")) {
+		pl.Stopped = map[problem.VMID]bool{}
 	}
-	return nil
+	for name := range in.items(top.get("stopped")) {
+		if vm, known := in.find(in.vms, name); known && hostOf[vm] != problem.NoHost {
+			in.fail(name, `%.60q is stopped, but "placement" gives it a host`, name.Text())
+		} else if known {
+			pl.Stopped[problem.VMID(vm)] = true
+		}
+	}
+	if given(top.get("sizes")) {
+		pl.Size = map[problem.VMID][]int64{}
+	}
+	total := make([]int64, len(in.problem.Resources))
+	for _, field := range in.object(top.get("sizes")) {
+		if vm, known := in.find(in.vms, field.Key); known && given(field.Value) {
+			pl.Size[problem.VMID(vm)] = in.size(field.Value, in.problem.VMs[vm].Demand, total)
+		}
+	}
+	return pl
 }
 
-// readObject calls readValue after each key. Unlike a map, it lets the caller see a repeated key.
-func (in *reader) readObject(what string, readValue func(key string) error) error {
-	token, err := in.json.Token()
-	if err != nil {
-		return err
-	}
-	if token != json.Delim('{') {
-		return fmt.Errorf("%s must be a JSON object", what)
-	}
-	for in.json.More() {
-		token, err := in.json.Token()
-		if err != nil {
-			return err
+// size returns the demand with the quantities that a map names, and adds those to total.
+func (in *reader) size(n document.Node, demand, total []int64) []int64 {
+	// tinyBytes is less memory or disk than any real VM has.
+	const tinyBytes = 1 << 20
+	size := slices.Clone(demand)
+	for _, field := range in.object(n) {
+		r, known := in.find(in.resources, field.Key)
+		if !known || !in.is(field.Value, document.Scalar, "a quantity such as 4 or 8Gi") {
+			continue
 		}
-		key, _ := token.(string)
-		if err := readValue(key); err != nil {
-			return err
+		resource, text := in.problem.Resources[r], field.Value.Text()
+		scale := max(resource.Scale, 1)
+		q, err := quantity.Parse(text)
+		scaled, fits := q.Scaled(scale)
+		tiny := q.Unit == quantity.Bare && q.Float() > 0 && q.Whole < tinyBytes
+		switch {
+		case err != nil:
+			in.fail(field.Value, "%v", err)
+		case resource.Bytes && (tiny || q.Unit == quantity.Milli || q.Unit == quantity.Bits):
+			in.fail(field.Value, "%q is ambiguous, as %s is in bytes: give a unit such as Mi or Gi", text, resource.Name)
+		case q.Scale() > scale:
+			in.fail(field.Value, "%q has more decimals than any %s in the problem, which counts it in steps of %s",
+				text, resource.Name, resource.Format(1))
+		case !fits || scaled > problem.MaxTotal-total[r]:
+			in.fail(field.Value, "%q makes the total of %s too large to count exactly", text, resource.Name)
 		}
+		size[r] = scaled
+		total[r] += scaled
 	}
-	_, err = in.json.Token()
-	return err
+	return size
 }
 
-func (in *reader) readVersion() error {
-	version := float64(Version)
-	if err := decode(in.json, &version, `"version" must be a number`); err != nil {
-		return err
+// given takes null as no statement.
+func given(n document.Node) bool { return n.Kind() != document.Absent && n.Kind() != document.Null }
+
+func (in *reader) fail(n document.Node, format string, args ...any) {
+	if in.err == nil {
+		in.err = n.Errorf(format, args...)
 	}
-	if version != Version {
-		return fmt.Errorf("the result has version %g, but this Stowage reads version %d", version, Version)
-	}
-	return nil
 }
 
-// readGoals takes null as no statement, where encoding/json would make it 0.
-func (in *reader) readGoals() error {
-	var stated map[string]*float64
-	if err := decode(in.json, &stated, `"goals" must give a number for each goal`); err != nil {
-		return err
+// is reports whether a node is of the wanted kind, and fails if it is given as another.
+func (in *reader) is(n document.Node, kind document.Kind, wanted string) bool {
+	if given(n) && n.Kind() != kind {
+		in.fail(n, "expected %s", wanted)
 	}
-	in.goals = map[string]float64{}
-	for name, value := range stated {
-		if value != nil {
-			in.goals[name] = *value
+	return in.err == nil && given(n)
+}
+
+type object []document.Field
+
+func (in *reader) object(n document.Node) object {
+	if !in.is(n, document.Map, "an object") {
+		return nil
+	}
+	return n.Fields(nil)
+}
+
+func (o object) get(key string) document.Node {
+	for _, field := range o {
+		if field.Key.Text() == key {
+			return field.Value
 		}
 	}
-	return nil
+	return document.Node{}
 }
 
-func (in *reader) readPlacement() error {
-	in.hostOf = slices.Repeat([]problem.HostID{problem.NoHost}, len(in.vmNames.all))
-	listed := make([]bool, len(in.hostOf))
-	return in.readObject(`"placement"`, func(vmName string) error {
-		vm, err := in.vmNames.find(vmName)
-		if err != nil {
-			return err
-		}
-		if listed[vm] {
-			return fmt.Errorf("VM %q is placed twice", vmName)
-		}
-		listed[vm] = true
-		var hostName *string
-		if err := decode(in.json, &hostName, `"placement" must give a host's name for each VM`); err != nil || hostName == nil {
-			return err
-		}
-		host, err := in.hosts.find(*hostName)
-		in.hostOf[vm] = problem.HostID(host)
-		return err
-	})
+func (in *reader) items(n document.Node) iter.Seq[document.Node] {
+	in.is(n, document.List, "a list")
+	return n.Items()
 }
 
-func (in *reader) readHostsOn() error {
-	var listed []string
-	if err := decode(in.json, &listed, `"hosts_on" must be a list of hosts' names`); err != nil || listed == nil {
-		return err
+// number returns 0 for a node that is not given.
+func (in *reader) number(n document.Node) float64 {
+	if !in.is(n, document.Scalar, "a number") {
+		return 0
 	}
-	in.on = make([]bool, len(in.hosts.all))
-	for _, name := range listed {
-		host, err := in.hosts.find(name)
-		if err != nil {
-			return fmt.Errorf("hosts_on: %w", err)
-		}
-		in.on[host] = true
+	number, err := strconv.ParseFloat(n.Text(), 64)
+	if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		in.fail(n, "expected a number, but found %.40q", n.Text())
 	}
-	return nil
+	return number
 }
 
-// decode reads the next value, and states wanted if it has another type.
-func decode[T any](decoder *json.Decoder, value *T, wanted string) error {
-	err := decoder.Decode(value)
-	if _, wrongType := errors.AsType[*json.UnmarshalTypeError](err); wrongType {
-		return errors.New(wanted)
-	}
-	return err
-}
-
-// locate puts the line on an error that arose at that offset.
-func locate(err error, data []byte, offset int64) error {
-	if len(bytes.TrimSpace(data)) == 0 {
-		return errors.New("the result is empty")
-	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		offset, err = int64(len(data)), errors.New("the result is cut off")
-	} else if syntax, malformed := errors.AsType[*json.SyntaxError](err); malformed {
-		// A decoder that mixes tokens and values miscounts its offset, so scan again from the start.
-		errors.As(json.Unmarshal(data, new(json.RawMessage)), &syntax)
-		offset, err = syntax.Offset, fmt.Errorf(`not JSON, as "stowage solve -o json" prints it: %w`, syntax)
-	}
-	return fmt.Errorf("line %d: %w", 1+bytes.Count(data[:offset], []byte("\n")), err)
-}
-
-// names finds hosts or VMs by name.
+// names finds hosts, VMs or resources by name.
 type names struct {
-	kind  string
-	all   []string
-	index map[string]int32
+	kind, wanted string
+	all          []string
+	index        map[string]int32
 }
 
 func indexNames(kind string, count int, nameOf func(int) string) names {
-	n := names{kind: kind, all: make([]string, count), index: make(map[string]int32, count)}
+	n := names{kind: kind, wanted: fmt.Sprintf("a %s's name", kind), all: make([]string, count), index: make(map[string]int32, count)}
 	for i := range count {
 		n.all[i] = nameOf(i)
 		n.index[n.all[i]] = int32(i)
@@ -218,12 +229,15 @@ func indexNames(kind string, count int, nameOf func(int) string) names {
 	return n
 }
 
-func (n names) find(name string) (int32, error) {
-	if i, known := n.index[name]; known {
-		return i, nil
+// find returns -1 and false for a node that is not given, and fails for an unknown name.
+func (in *reader) find(among names, n document.Node) (int32, bool) {
+	if !in.is(n, document.Scalar, among.wanted) {
+		return -1, false
 	}
-	if nearest, found := suggest.Nearest(name, n.all); found {
-		return 0, fmt.Errorf("the problem has no %s %q: did you mean %q?", n.kind, name, nearest)
+	i, known := among.index[n.Text()]
+	if !known {
+		in.fail(n, "the problem has no %s %.60q%s", among.kind, n.Text(), suggest.Hint(n.Text(), among.all))
+		return -1, false
 	}
-	return 0, fmt.Errorf("the problem has no %s %q", n.kind, name)
+	return i, true
 }

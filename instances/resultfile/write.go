@@ -16,9 +16,9 @@ import (
 const Version = 1
 
 // Write writes a result of the problem, with VMs and hosts in the problem's order.
-// It holds no timing, so equal results give equal files.
+// It does not say how long the run took, so equal results give equal files.
 func Write(w io.Writer, p *problem.Problem, result *solvers.Result) error {
-	doc := newDocument(w)
+	doc := newStream(w)
 	doc.key("version").number(Version)
 	doc.key("status").text(string(result.Status))
 	doc.key("solver").text(result.Solver)
@@ -42,6 +42,7 @@ func Write(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 			}
 		}
 	})
+	doc.resizedAndStopped(p, result.Placement)
 	doc.key("violations").block('[', ']', func() {
 		for _, breach := range result.Violations {
 			doc.item().violation(ViolationOf(p, breach))
@@ -55,6 +56,9 @@ func Write(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 			})
 		}
 	})
+	if result.Plan != nil {
+		doc.key("plan").plan(p, result.Plan)
+	}
 	return doc.finish()
 }
 
@@ -70,78 +74,95 @@ type Violation struct {
 
 // ViolationOf puts the problem's names on a breach.
 func ViolationOf(p *problem.Problem, breach problem.Violation) Violation {
-	names := make([]string, len(breach.VMs))
-	for i, vm := range breach.VMs {
+	return Violation{Rule: breach.Rule, Where: breach.Where, VMs: vmNames(p, breach.VMs), Message: breach.Message, Old: breach.Old}
+}
+
+func vmNames(p *problem.Problem, vms []problem.VMID) []string {
+	names := make([]string, len(vms))
+	for i, vm := range vms {
 		names[i] = p.VMs[vm].Name
 	}
-	return Violation{Rule: breach.Rule, Where: breach.Where, VMs: names, Message: breach.Message, Old: breach.Old}
+	return names
 }
 
-// document streams one indented JSON object. encoding/json would hold a million placements in
+// stream writes one indented JSON object. encoding/json would hold a million placements in
 // memory and sort them by name. The first error of the writer stays in out until finish.
-type document struct {
-	out   *bufio.Writer
-	depth int
-	empty bool // the innermost block has no item yet
+type stream struct {
+	out    *bufio.Writer
+	depth  int
+	empty  bool // the innermost block has no item yet
+	inline bool // the items of the innermost block share a line
 }
 
-func newDocument(w io.Writer) *document {
-	doc := &document{out: bufio.NewWriterSize(w, 1<<16), depth: 1, empty: true}
+func newStream(w io.Writer) *stream {
+	doc := &stream{out: bufio.NewWriterSize(w, 1<<16), depth: 1, empty: true}
 	doc.out.WriteByte('{')
 	return doc
 }
 
-func (d *document) finish() error {
+func (d *stream) finish() error {
 	d.out.WriteString("\n}\n")
 	return d.out.Flush()
 }
 
-func (d *document) newLine() {
+func (d *stream) newLine() {
 	d.out.WriteByte('\n')
 	for range d.depth {
 		d.out.WriteString("  ")
 	}
 }
 
-func (d *document) item() *document {
+func (d *stream) item() *stream {
 	if !d.empty {
 		d.out.WriteByte(',')
 	}
+	if !d.inline {
+		d.newLine()
+	} else if !d.empty {
+		d.out.WriteByte(' ')
+	}
 	d.empty = false
-	d.newLine()
 	return d
 }
 
-func (d *document) key(name string) *document {
+func (d *stream) key(name string) *stream {
 	d.item().text(name)
 	d.out.WriteString(": ")
 	return d
 }
 
-func (d *document) block(opening, closing byte, writeItems func()) {
+func (d *stream) block(opening, closing byte, writeItems func()) {
 	d.out.WriteByte(opening)
 	d.depth++
 	d.empty = true
 	writeItems()
 	d.depth--
-	if !d.empty {
+	if !d.empty && !d.inline {
 		d.newLine()
 	}
 	d.empty = false
 	d.out.WriteByte(closing)
 }
 
-func (d *document) text(s string) {
+// oneLine is like block, but starts no new line.
+func (d *stream) oneLine(opening, closing byte, writeItems func()) {
+	outer := d.inline
+	d.inline = true
+	d.block(opening, closing, writeItems)
+	d.inline = outer
+}
+
+func (d *stream) text(s string) {
 	d.out.Write(printable.AppendJSONString(d.out.AvailableBuffer(), s))
 }
 
 // number keeps 15 digits, which drops the noise in a sum of floats.
-func (d *document) number(x float64) {
+func (d *stream) number(x float64) {
 	d.out.Write(strconv.AppendFloat(d.out.AvailableBuffer(), x, 'g', 15, 64))
 }
 
 // goals leaves out the numbers that JSON cannot hold, such as the minus infinity of no bound.
-func (d *document) goals(goals []solvers.GoalValue, numberOf func(solvers.GoalValue) float64) {
+func (d *stream) goals(goals []solvers.GoalValue, numberOf func(solvers.GoalValue) float64) {
 	d.block('{', '}', func() {
 		for _, goal := range goals {
 			if x := numberOf(goal); !math.IsInf(x, 0) && !math.IsNaN(x) {
@@ -151,7 +172,7 @@ func (d *document) goals(goals []solvers.GoalValue, numberOf func(solvers.GoalVa
 	})
 }
 
-func (d *document) violation(breach Violation) {
+func (d *stream) violation(breach Violation) {
 	d.block('{', '}', func() {
 		d.key("rule").text(breach.Rule)
 		d.key("where").text(breach.Where)

@@ -12,7 +12,7 @@ hosts:
   - {name: m6a, count: 2, capacity: {cpu: 4, memory: 16Gi}}
 vms:
   - {name: db, demand: {cpu: 8, memory: 64Gi}, host: esx-01, pinned: true, move_seconds: 90}
-  - {name: web, count: 3, demand: {cpu: 500m, memory: 1Gi}}
+  - {name: web, count: 3, demand: {cpu: 500m, memory: 1Gi}, dirty_rate: 50Mi, drain_seconds: 7.5, replaceable: true}
 groups:
   shop: [web, db, web-1]
 rules:
@@ -26,4 +26,12 @@ traffic:
 topology: [zone]
 goals: [cost, moves]
 max_moves: 0
-migration: {bandwidth: 10Gbit, per_host: 2}
+migration:
+  bandwidth: 10Gbit
+  per_host: 2
+  dirty_rate: 80Mbit
+  create_seconds: 3
+  delete_seconds: 4
+  resize_seconds: 5
+  power_on_seconds: 120
+  power_off_seconds: 30

@@ -6,9 +6,11 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/printable"
+	"github.com/stowage-solver/stowage/plan/replay"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -33,6 +35,36 @@ type Report struct {
 	// Unplaced are the VMs that a result leaves out. Waiting are the new VMs of a current placement.
 	Unplaced, Waiting []problem.VMID
 	Misstated         []Misstatement
+	// Plan is empty where none is due: for a current placement, and where no VM runs now.
+	Plan   PlanState
+	Faults []Fault
+}
+
+// PlanState is the judgement of a result's plan.
+type PlanState string
+
+// The judgements of a plan.
+const (
+	PlanSafe   PlanState = "safe"
+	PlanFaulty PlanState = "faulty"
+	PlanAbsent PlanState = "absent"
+)
+
+// Fault is something wrong with a plan. Step is empty for a fault of the whole.
+type Fault struct {
+	Step    StepID `json:"step,omitempty"`
+	Message string `json:"message"`
+}
+
+// StepID is a step's id in its file.
+type StepID string
+
+// MarshalJSON writes a whole number as a number, and any other id as text.
+func (id StepID) MarshalJSON() ([]byte, error) {
+	if n, err := strconv.Atoi(string(id)); err == nil && strconv.Itoa(n) == string(id) {
+		return []byte(id), nil
+	}
+	return printable.AppendJSONString(nil, string(id)), nil
 }
 
 // Goal is the true value of a goal.
@@ -49,7 +81,9 @@ type Misstatement struct {
 }
 
 // OK reports whether nothing is broken. New VMs that wait for their first host break nothing.
-func (r *Report) OK() bool { return len(r.Violations)+len(r.Unplaced)+len(r.Misstated) == 0 }
+func (r *Report) OK() bool {
+	return len(r.Violations)+len(r.Unplaced)+len(r.Misstated)+len(r.Faults) == 0
+}
 
 // Current judges the problem's current placement.
 func Current(p *problem.Problem) (*Report, error) {
@@ -61,7 +95,7 @@ func Current(p *problem.Problem) (*Report, error) {
 	return report, nil
 }
 
-// Result judges a stored result, and the values that it states for built-in goals.
+// Result judges a stored result, its plan, and the values that it states for built-in goals.
 func Result(p *problem.Problem, claim *resultfile.Claim) (*Report, error) {
 	report, err := judge(p, StoredResult, claim.Placement)
 	if err != nil {
@@ -78,7 +112,25 @@ func Result(p *problem.Problem, claim *resultfile.Claim) (*Report, error) {
 			report.Misstated = append(report.Misstated, Misstatement{Goal: goal.Name(), Stated: stated, Actual: actual})
 		}
 	}
+	report.replay(p, claim)
 	return report, nil
+}
+
+func (r *Report) replay(p *problem.Problem, claim *resultfile.Claim) {
+	if claim.Plan == nil {
+		if p.Running() {
+			r.Plan = PlanAbsent
+		}
+		return
+	}
+	r.Plan = PlanSafe
+	for _, found := range replay.Check(p, claim.Plan, claim.Placement) {
+		fault := Fault{Message: found.Message}
+		if found.Step >= 0 {
+			fault.Step = StepID(claim.StepIDs[found.Step])
+		}
+		r.Plan, r.Faults = PlanFaulty, append(r.Faults, fault)
+	}
 }
 
 func judge(p *problem.Problem, subject Subject, pl problem.Placement) (*Report, error) {
@@ -131,5 +183,10 @@ func (r *Report) WriteJSON(w io.Writer, p *problem.Problem) error {
 		Unplaced   []namedVM              `json:"unplaced"`
 		Waiting    []namedVM              `json:"waiting"`
 		Misstated  []Misstatement         `json:"misstated"`
-	}{r.OK(), r.Subject, goals, violations, named(r.Unplaced), named(r.Waiting), append([]Misstatement{}, r.Misstated...)})
+		Plan       PlanState              `json:"plan,omitempty"`
+		Faults     []Fault                `json:"faults"`
+	}{
+		r.OK(), r.Subject, goals, violations, named(r.Unplaced), named(r.Waiting), append([]Misstatement{}, r.Misstated...),
+		r.Plan, append([]Fault{}, r.Faults...),
+	})
 }

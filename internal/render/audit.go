@@ -12,6 +12,10 @@ import (
 func Audit(w io.Writer, p *problem.Problem, report *audit.Report, o Options) error {
 	pg := newPage(w, p, o)
 	pg.line(auditVerdict(report))
+	if report.Plan == audit.PlanAbsent {
+		pg.line("It has no plan to check, so this says nothing of the way there: stowage plan finds one.")
+	}
+	pg.planFaults(report.Faults)
 	pg.breaches("Breaches", report.Violations, report.Subject == audit.StoredResult)
 	if len(report.Unplaced) > 0 {
 		pg.section("Left out: ", pg.vmNames(report.Unplaced))
@@ -43,8 +47,30 @@ func auditVerdict(report *audit.Report) string {
 	if wrong := faults(len(report.Unplaced), len(report.Violations)); wrong != "" {
 		return "broken: " + subject + " has " + wrong
 	}
+	if len(report.Faults) > 0 {
+		return "broken: the placement keeps every rule, but the plan has " + counted(len(report.Faults), "fault")
+	}
 	if !report.OK() {
 		return "broken: " + subject + " keeps every rule, but misstates " + counted(len(report.Misstated), "goal")
 	}
+	if report.Plan == audit.PlanSafe {
+		return "ok: " + subject + " keeps every capacity and rule, and so does its plan in any order that it allows"
+	}
 	return "ok: " + subject + " keeps every capacity and rule"
+}
+
+func (pg *page) planFaults(faults []audit.Fault) {
+	if len(faults) == 0 {
+		return
+	}
+	pg.section("Faults of the plan: ", whole(len(faults)))
+	shown := pg.shown(len(faults), mostRows)
+	for _, fault := range faults[:shown] {
+		if fault.Step == "" {
+			pg.line("  ", fault.Message)
+		} else {
+			pg.line("  step ", string(fault.Step), ": ", fault.Message)
+		}
+	}
+	pg.more(len(faults) - shown)
 }

@@ -25,7 +25,7 @@ const (
 
 // Options control how much is shown.
 type Options struct {
-	// All lists every host, VM, move and breach, however many there are.
+	// All lists every host, VM, step and breach, however many there are.
 	All bool
 }
 
@@ -84,8 +84,14 @@ func (pg *page) vmNames(vms []problem.VMID) string {
 	return pg.names(len(vms), func(i int) string { return pg.p.VMs[vms[i]].Name })
 }
 
-// table writes rows in columns. align has l or r for each column; any further ones go left.
 func (pg *page) table(align string, rows [][]string) {
+	for _, line := range columns(align, rows) {
+		pg.out.WriteString(line + "\n")
+	}
+}
+
+// columns lays out each row as a line. align has l or r for each column; any further ones go left.
+func columns(align string, rows [][]string) []string {
 	var widths []int
 	for _, row := range rows {
 		for c := range row {
@@ -96,7 +102,8 @@ func (pg *page) table(align string, rows [][]string) {
 			widths[c] = max(widths[c], utf8.RuneCountInString(row[c]))
 		}
 	}
-	for _, row := range rows {
+	lines := make([]string, len(rows))
+	for i, row := range rows {
 		var line strings.Builder
 		for c, cell := range row {
 			right := c < len(align) && align[c] == 'r'
@@ -110,8 +117,9 @@ func (pg *page) table(align string, rows [][]string) {
 				line.WriteString(cell + strings.Repeat(" ", padding+2))
 			}
 		}
-		pg.out.WriteString(strings.TrimRight(line.String(), " ") + "\n")
+		lines[i] = strings.TrimRight(line.String(), " ")
 	}
+	return lines
 }
 
 // Table writes rows in columns.

@@ -12,7 +12,7 @@ import (
 )
 
 // Result writes the answer to a problem: the verdict, the goals, what is still wrong, the use of
-// the hosts and the VMs that change place.
+// the hosts and the plan.
 func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) error {
 	pg := newPage(w, p, o)
 	change := changeTo(p, result.Placement)
@@ -25,8 +25,10 @@ func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) 
 	pg.hostList("Freed", change.freed)
 	if change.running {
 		pg.hostList("Brought into use", change.opened)
-		pg.destinations("New VMs", change.started, result.Placement)
-		pg.destinations("Moves (where VMs end, not a safe order)", change.moved, result.Placement)
+		pg.newVMs(change.started, result.Placement)
+	}
+	if result.Plan != nil {
+		pg.plan(result)
 	}
 	return pg.out.Flush()
 }
@@ -207,21 +209,16 @@ func (pg *page) hostList(title string, hosts []problem.HostID) {
 	}
 }
 
-// destinations lists where the VMs come from, if they run now, and where they go.
-func (pg *page) destinations(title string, vms []problem.VMID, pl problem.Placement) {
+// newVMs lists where they go.
+func (pg *page) newVMs(vms []problem.VMID, pl problem.Placement) {
 	if len(vms) == 0 {
 		return
 	}
 	rows := make([][]string, pg.shown(len(vms), mostRows))
 	for i := range rows {
-		vm := vms[i]
-		route := "-> " + pg.p.Hosts[pl.Host[vm]].Name
-		if home := pg.p.Home(vm); home != problem.NoHost {
-			route = pg.p.Hosts[home].Name + " " + route
-		}
-		rows[i] = []string{"", pg.p.VMs[vm].Name, route}
+		rows[i] = []string{"", pg.p.VMs[vms[i]].Name, "-> " + pg.p.Hosts[pl.Host[vms[i]]].Name}
 	}
-	pg.section(title, ": ", whole(len(vms)))
+	pg.section("New VMs: ", whole(len(vms)))
 	pg.table("", rows)
 	pg.more(len(vms) - len(rows))
 }
