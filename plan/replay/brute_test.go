@@ -53,8 +53,13 @@ func (b brute) explore(begun, ended uint) bool {
 func (b brute) where(vm problem.VMID, begun, ended uint) (hosts []problem.HostID, size []int64) {
 	hosts, size = []problem.HostID{b.p.Home(vm)}, slices.Clone(b.p.VMs[vm].Demand)
 	for i, step := range b.steps {
+		if step.VM != vm || !has(begun, i) {
+			continue
+		}
+		if step.Action == plan.Start {
+			copy(size, step.Size)
+		}
 		switch {
-		case step.VM != vm || !has(begun, i):
 		case step.Action == plan.Resize && !has(ended, i):
 			for r := range size {
 				size[r] = max(size[r], step.Size[r])
