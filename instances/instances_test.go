@@ -50,7 +50,8 @@ func TestFormats(t *testing.T) {
 		Name: "esx-01", Capacity: []int64{640, 512 << 30}, Overhead: []int64{0, 8 << 30}, Cost: 1.2, KeepOn: true,
 		Labels: map[string]string{"zone": "1", "gpu": "no"}, Power: problem.Power{Idle: 110, Peak: 340}, State: problem.Cordoned,
 	}, p.Hosts[0])
-	assert.Equal(t, problem.VM{Name: "web-3", Demand: []int64{5, 1 << 30}, DirtyRate: 50 << 20, DrainSeconds: 7.5, Replaceable: true}, p.VMs[3])
+	web := problem.VM{Name: "web-3", Demand: []int64{5, 1 << 30}, DirtyRate: 50 << 20, DrainSeconds: 7.5, Replaceable: true}
+	assert.Equal(t, web, p.VMs[3])
 	assert.Equal(t, problem.Together{Label: "near: 'all'", VMs: []problem.VMID{0, 1, 2, 3}, Per: "zone"}, p.Rules[0])
 	assert.Equal(t, []problem.Flow{{A: 1, B: 2, Rate: 200}, {A: 1, B: 3, Rate: 200}, {A: 2, B: 3, Rate: 200}}, p.Traffic)
 	assert.Equal(t, problem.Migration{

@@ -62,8 +62,10 @@ func TestDrainingIsAnsweredForAnySetOfHosts(t *testing.T) {
 	p := &problem.Problem{Resources: problem.Resources("cpu")}
 	for h := range problem.HostID(hosts) {
 		p.Hosts = append(p.Hosts, problem.Host{Name: fmt.Sprint("node-", h), Capacity: []int64{9}, Cost: 1})
-		p.VMs = append(p.VMs, problem.VM{Name: fmt.Sprint("a-", h), Demand: []int64{2}}, problem.VM{Name: fmt.Sprint("b-", h), Demand: []int64{2}})
-		p.Current = append(p.Current, h, h)
+		for _, name := range []string{"a-", "b-"} {
+			p.VMs = append(p.VMs, problem.VM{Name: fmt.Sprint(name, h), Demand: []int64{2}})
+			p.Current = append(p.Current, h)
+		}
 	}
 	for set := 1; set < 1<<hosts; set++ {
 		var drained []string
