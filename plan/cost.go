@@ -57,6 +57,15 @@ func (c *costs) migration(vm problem.VMID, size []int64) (seconds, bytes float64
 	return cmp.Or(given, max(leastSeconds, math.Round(bytes/bytesPerSecond*1000)/1000)), bytes
 }
 
+// MigrationSeconds estimates how long each VM takes to migrate.
+func MigrationSeconds(p *problem.Problem) []float64 {
+	c, seconds := newCosts(p), make([]float64, len(p.VMs))
+	for vm := range seconds {
+		seconds[vm], _ = c.migration(problem.VMID(vm), p.VMs[vm].Demand)
+	}
+	return seconds
+}
+
 // deletion is the time that a VM takes to finish its requests and be deleted.
 func (c *costs) deletion(vm problem.VMID) float64 {
 	return c.problem.VMs[vm].DrainSeconds + c.DeleteSeconds

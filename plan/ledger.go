@@ -153,7 +153,7 @@ func (b *books) addLimit(limit ruleLimit, from, to problem.Placement, c *census)
 	for _, h := range c.visited {
 		domain := per.Of(h)
 		l := ledger{start: level{free: int64(limit.Max)}.take(c.present[domain]), guarded: !limit.spreads, host: h, rule: limit.rule}
-		if c.arriving[domain] != (level{}) && !l.holds(l.start.take(c.arriving[domain])) {
+		if !l.holds(l.start.take(c.arriving[domain])) {
 			b.ofDomain[limitDomain{id, int32(domain)}] = int32(len(b.ledgers))
 			b.ledgers = append(b.ledgers, l)
 		}

@@ -161,7 +161,7 @@ func (q *sequencer) wouldContend(c claim) bool {
 // parkingRules returns a test of whether gatherings, and limits that have no ledger there, let the
 // legs' VMs wait on a host. Such a limit must hold with every VM that is ever in the domain.
 func (q *sequencer) parkingRules(legs []legID) func(problem.HostID) bool {
-	from := q.legs[legs[0]].From
+	from, to := q.legs[legs[0]].From, q.legs[legs[0]].To
 	inParcel := func(vm problem.VMID) bool {
 		return slices.ContainsFunc(legs, func(id legID) bool { return q.legs[id].VM == vm })
 	}
@@ -202,7 +202,15 @@ func (q *sequencer) parkingRules(legs []legID) func(problem.HostID) bool {
 		for id, counts := range own {
 			limit := &q.limits[id]
 			key := limitDomain{id, int32(limit.Per.Of(h))}
-			if _, booked := q.ofDomain[key]; booked || sameDomain(limit.Per, h, from) {
+			if sameDomain(limit.Per, h, from) {
+				continue
+			}
+			// A VM that leaves a domain where the limit is broken cannot come back.
+			home, booked := q.ofDomain[limitDomain{id, int32(limit.Per.Of(from))}]
+			if booked && sameDomain(limit.Per, from, to) && !q.ledgers[home].holds(q.ledgers[home].start) {
+				return false
+			}
+			if _, booked := q.ofDomain[key]; booked {
 				continue
 			}
 			l := ledger{guarded: !limit.spreads}

@@ -236,7 +236,7 @@ func rehearsePlan(t *testing.T, name string, p *problem.Problem, end problem.Pla
 	model, err := problem.Compile(p)
 	require.NoError(t, err, name)
 	made, err := plan.Make(t.Context(), model, end, plan.Options{})
-	if _, stuck := errors.AsType[*plan.Stuck](err); stuck {
+	if _, stuck := errors.AsType[*plan.Stuck](err); stuck || p.MaxMoves != nil && errors.Is(err, plan.ErrTarget) {
 		seen["stuck"]++
 		return
 	}

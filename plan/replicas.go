@@ -140,23 +140,15 @@ func (c *chooser) byRuleOfThumb() map[problem.VMID]bool {
 	return recreate
 }
 
-// search enumerates where that is quick. Otherwise it recreates what ends late, changes single
-// choices along the critical path, and lastly migrates again whatever it can at no loss.
+// search recreates what ends late, changes single choices along the critical path, branches and
+// bounds where the VMs are few, and lastly migrates again whatever it can at no loss.
 func (c *chooser) search() {
 	c.try(nil)
-	if len(c.vms) == 0 {
+	if len(c.vms) == 0 || c.best == nil && !c.try(setOf(c.vms)) {
 		return
 	}
 	size := len(c.to.Host)/8 + int(problem.Moves.Value(c.model.Problem, c.to))
-	c.tries = max(8, 40_000/(size+20))
-	if len(c.vms) < 20 && 1<<len(c.vms) <= c.tries {
-		c.enumerate()
-		return
-	}
-	if c.best == nil && !c.try(setOf(c.vms)) {
-		return
-	}
-	budget := c.tries
+	budget := max(9, 11_000/(size+20))
 	c.tries = budget * 2 / 3
 	c.recreateLate()
 	if !c.spent() {
@@ -166,8 +158,41 @@ func (c *chooser) search() {
 	for gained := true; gained && !c.spent(); {
 		gained = c.flipCritical()
 	}
-	c.tries += budget / 3
+	if len(c.vms) <= MaxEnumerated {
+		c.tries = 10 * budget
+		c.branch(c.vms, map[problem.VMID]bool{}, map[problem.HostID]float64{})
+	}
+	c.tries = budget / 3
 	c.migrateAgain()
+}
+
+// branch tries the choices for the VMs left, but none with a step or a host's migrations that
+// alone take as long as the best plan.
+func (c *chooser) branch(left []problem.VMID, recreate map[problem.VMID]bool, work map[problem.HostID]float64) {
+	if c.spent() {
+		return
+	}
+	if len(left) == 0 {
+		c.try(recreate)
+		return
+	}
+	p, costs, vm := c.model.Problem, c.best.costs, left[0]
+	from, to := p.Home(vm), c.to.Host[vm]
+	// A resized VM travels lighter than either size, so its migration may take next to no time.
+	seconds := 0.0
+	if _, resized := c.to.Size[vm]; !resized {
+		seconds, _ = costs.migration(vm, p.VMs[vm].Demand)
+	}
+	if share := seconds / float64(costs.PerHost); max(seconds, work[from]+share, work[to]+share) < c.best.seconds {
+		work[from], work[to] = work[from]+share, work[to]+share
+		c.branch(left[1:], recreate, work)
+		work[from], work[to] = work[from]-share, work[to]-share
+	}
+	if costs.deletion(vm)+costs.CreateSeconds < c.best.seconds {
+		recreate[vm] = true
+		c.branch(left[1:], recreate, work)
+		delete(recreate, vm)
+	}
 }
 
 // recreateLate recreates the VMs that arrive after a time that halves its distance to the end
@@ -220,7 +245,7 @@ func (c *chooser) flipped(vms ...problem.VMID) map[problem.VMID]bool {
 
 // migrateAgain takes back recreations, in ever smaller batches, while the plan gets no longer.
 func (c *chooser) migrateAgain() {
-	for batch := len(c.best.recreated) / 2; batch > 0; batch /= 2 {
+	for batch := (len(c.best.recreated) + 1) / 2; batch > 0; batch /= 2 {
 		for vms := range slices.Chunk(slices.Sorted(maps.Keys(c.best.recreated)), batch) {
 			if c.spent() {
 				return

@@ -29,6 +29,9 @@ type scheduler struct {
 	work []float64
 	// urgency is added to a leg's priority, and grows for those that hold others up.
 	urgency []float64
+	// favoured marks long migrations that started late. Until one starts, nothing else arrives on
+	// its target, and its source keeps a turn free for it.
+	favoured []bool
 	// floor is a length that no schedule goes below.
 	floor float64
 }
@@ -51,6 +54,7 @@ func (d *draft) schedule(ctx context.Context, passes int) *timing {
 	for last := best; passes > 1 && best.seconds > s.floor*1.02 && ctx.Err() == nil; passes-- {
 		s.promote(last)
 		if last = s.run(); last == nil {
+			clear(s.favoured)
 			s.reserve(func(ledger int32) bool { return d.cyclic[ledger] })
 			last = best
 		}
@@ -63,7 +67,8 @@ func (d *draft) schedule(ctx context.Context, passes int) *timing {
 
 func newScheduler(d *draft) *scheduler {
 	s := &scheduler{
-		draft: d, onHost: make([][]legID, d.model.Hosts()), work: make([]float64, d.model.Hosts()), urgency: make([]float64, len(d.legs)),
+		draft: d, onHost: make([][]legID, d.model.Hosts()), work: make([]float64, d.model.Hosts()),
+		urgency: make([]float64, len(d.legs)), favoured: make([]bool, len(d.legs)),
 	}
 	for id, l := range d.legs {
 		s.floor = max(s.floor, l.End)
@@ -101,6 +106,9 @@ func (s *scheduler) promote(t *timing) {
 	late := make([]float64, len(s.legs))
 	for _, id := range slices.Backward(t.started) {
 		late[id] = max(late[id], t.start[id]+s.legs[id].End-goal)
+		if l := &s.legs[id]; late[id] > 0 && l.Action == Migrate && l.End > s.floor/2 && s.urgency[id] > s.floor/2 {
+			s.favoured[id] = true
+		}
 		for _, earlier := range waits[s.legs[id].job] {
 			late[earlier] = max(late[earlier], late[id])
 		}
@@ -120,6 +128,8 @@ type clock struct {
 	// left is the work that each host has not yet started, and busy its migrations under way.
 	left []float64
 	busy []int
+	// expected and leaving count the favoured legs that have yet to start, by target and by source.
+	expected, leaving []int
 	// unmet counts the legs that each job still waits for.
 	unmet    []int
 	admitted []bool
@@ -143,6 +153,10 @@ func (s *scheduler) run() *timing {
 	c.timing = timing{
 		start: make([]float64, len(s.legs)), started: make([]legID, 0, len(s.legs)), events: make([]event, 0, len(s.legs)+len(s.jobs)),
 	}
+	c.expected, c.leaving = make([]int, len(s.work)), make([]int, len(s.work))
+	for id := range s.legs {
+		c.expect(legID(id), 1)
+	}
 	for j := range s.jobs {
 		c.unmet[j] = len(s.waits[j])
 		c.consider(s.jobs[j].legs)
@@ -165,9 +179,20 @@ func (s *scheduler) run() *timing {
 	return &c.timing
 }
 
+func (c *clock) expect(id legID, count int) {
+	if c.favoured[id] {
+		c.expected[c.legs[id].To] += count
+		c.leaving[c.legs[id].From] += count
+	}
+}
+
 func (c *clock) canStart(id legID) bool {
 	l := &c.legs[id]
 	if c.begun[id] || c.unmet[l.job] > 0 || l.Action == Migrate && max(c.busy[l.From], c.busy[l.To]) >= c.costs.PerHost {
+		return false
+	}
+	if l.Action == Migrate && !c.favoured[id] && !c.admitted[l.job] &&
+		(c.expected[l.To] > 0 || c.leaving[l.From] > 0 && c.busy[l.From] >= max(1, c.costs.PerHost-1)) {
 		return false
 	}
 	return c.admitted[l.job] || c.affords(c.levels, c.jobs[l.job].takes)
@@ -220,6 +245,7 @@ func (c *clock) startCandidates() {
 func (c *clock) begin(id legID) {
 	l := &c.legs[id]
 	c.begun[id], c.start[id], c.started = true, c.now, append(c.started, id)
+	c.expect(id, -1)
 	heap.Push(&c.running, ending{c.now + l.End, id})
 	if l.Action == Migrate {
 		for _, h := range [...]problem.HostID{l.From, l.To} {

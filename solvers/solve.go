@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/stowage-solver/stowage/plan"
@@ -40,12 +41,9 @@ func Solve(ctx context.Context, s Solver, p *problem.Problem, o Options) (*Resul
 		return nil, fmt.Errorf("solver %s: %w", s.Name(), err)
 	}
 	stop := stopOf(solving)
-	result, err := judge(m, answer)
-	if err == nil && p.Running() {
-		planning, cancel := withDeadline(ctx, began, o.TimeLimit, planningTime(p)/3)
-		defer cancel()
-		result.Plan, err = checkedPlan(planning, m, answer.Placement)
-	}
+	planning, cancel := withDeadline(ctx, began, o.TimeLimit, planningTime(p)/3)
+	defer cancel()
+	result, err := judgeAndPlan(planning, m, answer)
 	if err != nil {
 		return nil, fmt.Errorf("solver %s gave a wrong answer, which is withheld: %w", s.Name(), err)
 	}
@@ -80,15 +78,26 @@ func planningTime(p *problem.Problem) time.Duration {
 	return time.Duration(len(p.VMs)) * 10 * time.Microsecond
 }
 
-func checkedPlan(ctx context.Context, m *problem.Model, to problem.Placement) (*plan.Plan, error) {
-	steps, err := plan.Make(ctx, m, to, plan.Options{})
-	if err != nil {
-		return nil, fmt.Errorf("it cannot be reached: %w", err)
+// judgeAndPlan adds a checked plan to the result. Of an answer that no plan reaches, it keeps the
+// part that one does, or else the current placement. The solver's bounds then no longer apply.
+func judgeAndPlan(ctx context.Context, m *problem.Model, answer Answer) (*Result, error) {
+	p := m.Problem
+	result, err := judge(m, answer)
+	if err != nil || !p.Running() {
+		return result, err
 	}
-	if faults := replay.Check(m.Problem, steps, to); len(faults) > 0 {
+	if result.Plan, err = plan.Make(ctx, m, answer.Placement, plan.Options{}); err != nil {
+		if stuck, ok := errors.AsType[*plan.Stuck](err); ok && !slices.Equal(stuck.Reached, answer.Placement.Host) {
+			if part, err := judgeAndPlan(ctx, m, Answer{Placement: p.Place(stuck.Reached), Impossible: answer.Impossible}); err == nil {
+				return part, nil
+			}
+		}
+		return judgeAndPlan(ctx, m, Answer{Placement: p.Start(), Impossible: answer.Impossible})
+	}
+	if faults := replay.Check(p, result.Plan, answer.Placement); len(faults) > 0 {
 		return nil, fmt.Errorf("its plan is not safe: %s", faults[0].Message)
 	}
-	return steps, nil
+	return result, nil
 }
 
 // withDeadline ends a phase early enough for what must follow it within the limit. Checking an

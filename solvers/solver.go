@@ -18,7 +18,8 @@ type Solver interface {
 	// puts the time limit on the context.
 	//
 	// The answer must break nothing that the current placement does not, and must leave no running
-	// VM unplaced. When the context ends, Place returns its best so far, promptly and with no
+	// VM unplaced. If [plan.Reachable] refuses it, Solve keeps only the part that can be reached.
+	// When the context ends, Place returns its best so far, promptly and with no
 	// error. Otherwise the same model, seed and threads give the same answer. A solver that cannot
 	// honour a rule returns an error that names it.
 	Place(ctx context.Context, m *problem.Model, o Options) (Answer, error)

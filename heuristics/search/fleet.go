@@ -49,6 +49,7 @@ type closer struct {
 
 func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choosy bool) {
 	w.movePrice = fullMovePrice / math.Sqrt(c.effort)
+	w.brisk = w.brisk && c.effort < briskEffort
 	w.swapHosts(closings, openings)
 	began, work := w.spent, int64(c.effort*workPerUnit*float64(len(w.pool)+4))
 	planned := len(w.switched)

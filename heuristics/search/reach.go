@@ -34,6 +34,8 @@ const smallProblem = 150
 type guard struct {
 	start *problem.State
 	rank  []int32
+	// length is the time that each unit takes to migrate, as a share of the longest.
+	length []float32
 }
 
 // newGuard ranks the hosts that VMs are likeliest to leave highest.
@@ -56,7 +58,36 @@ func newGuard(m *problem.Model, f *facts) *guard {
 	for i, h := range hosts {
 		g.rank[h] = int32(i)
 	}
+	seconds := plan.MigrationSeconds(m.Problem)
+	longest := slices.Max(seconds)
+	g.length = make([]float32, m.Units())
+	for vm, s := range seconds {
+		g.length[m.UnitOf(problem.VMID(vm))] += float32(s / longest)
+	}
 	return g
+}
+
+// dawdles reports whether a move is likely to lengthen the plan: a long migration that must wait
+// for room, or one that others may be waiting for and that is not short.
+func (w *worker) dawdles(u problem.Unit, to problem.HostID) bool {
+	g := w.team.guard
+	// lack is the share of the unit for which the host has no room at the start.
+	lack := float32(0)
+	for r, quantity := range w.s.Demand(u) {
+		if free := g.start.Free(to)[r]; quantity > free && quantity > 0 {
+			lack = max(lack, float32(quantity-free)/float32(quantity))
+		}
+	}
+	// A wait may add about a quarter of the longest migration.
+	const wait = 0.26
+	switch length, displaced := g.length[u], w.open.has(w.s.Home(u)); {
+	case displaced && lack > 0:
+		return length > wait/2
+	case displaced:
+		return length > wait
+	default:
+		return lack > 0 && length*(1+lack/2) > 1+wait
+	}
 }
 
 // permits reports whether the search may end with a unit on a host, whatever the other units do.
@@ -67,10 +98,12 @@ func (w *worker) permits(u problem.Unit, h problem.HostID) bool {
 	t, home := w.team, w.s.Home(u)
 	switch {
 	case home == problem.NoHost || home == h:
+	case w.brisk && w.dawdles(u, h):
+		return false
 	case t.caution == noTrading && w.stage.goal != settling:
 		return !t.guard.start.Crowded(u, h, false)
 	case t.caution == downhill:
-		return t.guard.rank[h] < t.guard.rank[home] && !t.guard.start.Crowded(u, h, true)
+		return (t.guard.rank[h] < t.guard.rank[home] || !w.open.has(home)) && !t.guard.start.Crowded(u, h, true)
 	}
 	return true
 }

@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"os"
 	"slices"
 	"sync"
 	"time"
@@ -77,9 +76,6 @@ func newTeam(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 	t.startsBreached = start.breached()
 	if t.movable && s.Units() > smallProblem {
 		t.guard, t.caution = newGuard(s.Model, t.facts), noTrading
-		if os.Getenv("DOWN") != "" {
-			t.caution = downhill
-		}
 	}
 	t.best = solution{hosts: slices.Clone(s.Assignment()), score: start}
 	t.workers = make([]*worker, max(1, o.Threads))

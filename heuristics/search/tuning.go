@@ -22,6 +22,8 @@ const (
 	// fullMovePrice is what a migration counts in a repair, in mean units of overload. The price
 	// falls as repairs fail, since the goals before moves come first.
 	fullMovePrice = 3
+	// briskEffort is the effort past which closing a host matters more than a short plan.
+	briskEffort = 64
 	// rivalWeight is how much harder a unit is to place if it has a rival for each host.
 	rivalWeight = 20
 

@@ -30,6 +30,8 @@ type worker struct {
 	totalSlack []int64
 	// prices says what each resource is worth when hosts are compared.
 	prices []float64
+	// brisk rules out the moves that would lengthen the plan of a consolidation.
+	brisk bool
 	// moveLimit is the most running VMs that may be away from home.
 	moveLimit int
 
@@ -65,6 +67,7 @@ func (w *worker) work(st *stage) {
 	w.stage, w.stopped, w.outdone = st, false, false
 	w.nextLook, w.nextMeeting = w.spent, w.spent+w.team.spell
 	w.movePrice = fullMovePrice
+	w.brisk = w.team.guard != nil && st.goal != settling && w.s.Goals[0].On != nil && (st.goal == 0 || w.s.Goals[st.goal].Move != 0)
 	w.adopt(w.team.best)
 	w.prepare()
 	switch {

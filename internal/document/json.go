@@ -25,7 +25,7 @@ func (b *builder) parseJSON(text string) {
 	r.value()
 	end := int(decoder.InputOffset())
 	if rest := strings.TrimLeft(text[end:], " \t\r\n"); rest != "" {
-		r.fail(r.positionOf(len(text)-len(rest)), "not valid JSON: more follows the end of the problem")
+		r.fail(r.positionOf(len(text)-len(rest)), "not valid JSON: more follows the end of the document")
 	}
 }
 
