@@ -2,6 +2,7 @@ package instances
 
 import (
 	"github.com/stowage-solver/stowage/instances/alibaba"
+	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/instances/problemfile"
 	"github.com/stowage-solver/stowage/instances/vbp"
 	"github.com/stowage-solver/stowage/instances/vmp"
@@ -15,7 +16,7 @@ type format struct {
 	// claims says, from the files' heads, whether they are meant as this format, however flawed.
 	claims func(files []source.File) bool
 	// read returns a valid problem.
-	read func(files []source.File) (*Instance, error)
+	read func(files []source.File, o export.Options) (*Instance, error)
 }
 
 // formats are tried in order, so those with the most distinctive marks come first.
@@ -33,7 +34,7 @@ func oneFile(name string, recognize func(head []byte) bool, read fileReader) for
 	return format{
 		name:   name,
 		claims: func(files []source.File) bool { return len(files) == 1 && recognize(files[0].Head) },
-		read: func(files []source.File) (*Instance, error) {
+		read: func(files []source.File, _ export.Options) (*Instance, error) {
 			data, err := files[0].Bytes()
 			if err != nil {
 				return nil, err
@@ -42,6 +43,20 @@ func oneFile(name string, recognize func(head []byte) bool, read fileReader) for
 			return &Instance{Problem: p, Notes: notes}, err
 		},
 	}
+}
+
+// exportOf describes a platform's export.
+func exportOf(name string, claims func([]source.File) bool, read export.Reader) format {
+	return format{name: name, claims: claims, read: func(files []source.File, o export.Options) (*Instance, error) {
+		p, ledger, err := read(files, o)
+		if err != nil {
+			return nil, err
+		}
+		if err := p.Validate(); err != nil {
+			return nil, source.Errorf(files[0].Name, 0, "%v", err)
+		}
+		return &Instance{Problem: p, Ledger: ledger}, nil
+	}}
 }
 
 func withoutNotes(read func(name string, data []byte) (*problem.Problem, error)) fileReader {

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -18,10 +19,12 @@ import (
 // Instance is a valid problem, and what was learnt while reading it.
 type Instance struct {
 	Problem *problem.Problem
-	// Format is "problem", "vbp", "vmp" or "alibaba".
+	// Format is the name of the format, such as "problem", "vbp" or "kubernetes".
 	Format string
 	// Notes are things that the user should know, such as a size that seems to lack its unit.
 	Notes []string
+	// Ledger accounts for an export. It is nil for the other formats.
+	Ledger *export.Ledger
 }
 
 // Error is bad input, with its file, line and cause.
@@ -33,6 +36,11 @@ const maxFiles = 100_000
 // Load reads one problem from files, folders or, for the path "-", stdin. It tells the format by
 // content. Every error means bad input, and those about a file are an [*Error].
 func Load(stdin io.Reader, paths ...string) (*Instance, error) {
+	return LoadWith(export.Options{}, stdin, paths...)
+}
+
+// LoadWith is [Load] with the user's choices about how to read an export.
+func LoadWith(o export.Options, stdin io.Reader, paths ...string) (*Instance, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no input: name a file, a folder, or - for standard input")
 	}
@@ -48,7 +56,7 @@ func Load(stdin io.Reader, paths ...string) (*Instance, error) {
 		if !format.claims(files) {
 			continue
 		}
-		instance, err := format.read(files)
+		instance, err := format.read(files, o)
 		if err != nil {
 			return nil, err
 		}

@@ -17,12 +17,17 @@ type Action string
 // The actions of a plan.
 const (
 	Migrate  Action = "migrate"   // moves a running VM from From to To
+	Evict    Action = "evict"     // ends a VM on From; the platform is expected to start its replacement on To
 	Start    Action = "start"     // creates a VM on To
 	Stop     Action = "stop"      // deletes a VM on From
 	Resize   Action = "resize"    // gives a VM on Host the demand Size
 	PowerOn  Action = "power_on"  // makes sure that Host is on
 	PowerOff Action = "power_off" // switches off Host, which is empty
 )
+
+// Transfers reports whether the action takes a VM from one host to another, and so holds room and
+// one of the turns for migrations on both.
+func (a Action) Transfers() bool { return a == Migrate || a == Evict }
 
 // NoVM is the VM of a power step.
 const NoVM problem.VMID = -1
@@ -67,7 +72,7 @@ func (p *Plan) Bytes() float64 {
 	return bytes
 }
 
-// Moves counts what [problem.Problem.MaxMoves] limits: each migration, parking included, and each
+// Moves counts what [problem.Problem.MaxMoves] limits: each migration or eviction, parking included, and each
 // VM that is stopped and started again.
 func (p *Plan) Moves() int {
 	moves, stopped := 0, map[problem.VMID]bool{}
@@ -77,7 +82,7 @@ func (p *Plan) Moves() int {
 		}
 	}
 	for _, step := range p.Steps {
-		if step.Action == Migrate || step.Action == Start && stopped[step.VM] {
+		if step.Action.Transfers() || step.Action == Start && stopped[step.VM] {
 			moves++
 		}
 	}
@@ -110,7 +115,7 @@ func (p *Plan) CriticalPath() []int {
 	}
 	freedBy, last := map[slot]int{}, -1
 	for i, step := range p.Steps {
-		if step.Action == Migrate {
+		if step.Action.Transfers() {
 			freedBy[slot{step.From, step.End}], freedBy[slot{step.To, step.End}] = i, i
 		}
 		if last < 0 || step.End >= p.Steps[last].End {
@@ -122,7 +127,7 @@ func (p *Plan) CriticalPath() []int {
 		path = append(path, last)
 		step, before := p.Steps[last], -1
 		for _, host := range []problem.HostID{step.From, step.To} {
-			if i, freed := freedBy[slot{host, step.Start}]; freed && step.Action == Migrate && i < last {
+			if i, freed := freedBy[slot{host, step.Start}]; freed && step.Action.Transfers() && i < last {
 				before = i
 			}
 		}

@@ -15,6 +15,8 @@ type Apart struct {
 	// Per is the host label that forms the domains. Empty means the host itself. Hosts that lack
 	// the label count as one domain, as nothing shows them to be apart.
 	Per string
+	// OnArrival judges only the VMs that are new or move, as Kubernetes does. One that stays is never at fault.
+	OnArrival bool
 }
 
 // Name implements [Rule].
@@ -31,6 +33,9 @@ func (a Apart) Check(p *Problem, pl Placement) []Violation {
 	counts := countByPlace(p, pl, a.Per, a.VMs)
 	var found []Violation
 	for _, c := range crowdsAt(p, pl, a.Per, a.VMs, func(at place) bool { return counts[at] > most }) {
+		if a.OnArrival && !anyArrives(p, pl, c.vms) {
+			continue
+		}
 		where := c.at.describe(p, a.Per)
 		found = append(found, Violation{
 			Where: where, VMs: c.vms, Amount: int64(len(c.vms) - most),
@@ -42,7 +47,7 @@ func (a Apart) Check(p *Problem, pl Placement) []Violation {
 
 // Bind implements [RuleBinder].
 func (a Apart) Bind(f *Forms) {
-	f.Limit(Limit{If: a.VMs, Of: a.VMs, Max: max(a.Max, 1), Per: f.Domains(a.Per, UnlabelledShare)})
+	f.Limit(Limit{If: a.VMs, Of: a.VMs, Max: max(a.Max, 1), Per: f.Domains(a.Per, UnlabelledShare), OnArrival: a.OnArrival})
 }
 
 func validateMax(most int) error {

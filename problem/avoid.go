@@ -16,6 +16,8 @@ type Avoid struct {
 	Max    int
 	// Per is the host label that forms the domains, as in [Apart].
 	Per string
+	// OnArrival judges only the VMs that are new or move, as Kubernetes does. One that stays is never at fault.
+	OnArrival bool
 }
 
 // Name implements [Rule].
@@ -39,6 +41,9 @@ func (a Avoid) Check(p *Problem, pl Placement) []Violation {
 	for i, c := range crowdsAt(p, pl, a.Per, a.Others, broken) {
 		where := c.at.describe(p, a.Per)
 		vms := slices.Concat(guarding[i].vms, c.vms)
+		if a.OnArrival && !anyArrives(p, pl, vms) {
+			continue
+		}
 		slices.Sort(vms)
 		found = append(found, Violation{
 			Where: where, VMs: slices.Compact(vms), Amount: int64(len(c.vms) - a.Max),
@@ -66,5 +71,5 @@ func mayShareHost(pl Placement, some, others []VMID) bool {
 
 // Bind implements [RuleBinder].
 func (a Avoid) Bind(f *Forms) {
-	f.Limit(Limit{If: a.VMs, Of: a.Others, Max: a.Max, Per: f.Domains(a.Per, UnlabelledShare)})
+	f.Limit(Limit{If: a.VMs, Of: a.Others, Max: a.Max, Per: f.Domains(a.Per, UnlabelledShare), OnArrival: a.OnArrival})
 }

@@ -2,6 +2,7 @@ package problem
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/stowage-solver/stowage/internal/intern"
@@ -20,6 +21,8 @@ type Forms struct {
 	gatherings   []gathering
 	limits       []ruleLimit
 	tracked      []tracked
+	gates        []gated
+	budgets      []ruleBudget
 
 	hostSets   []HostSet
 	hostSetIDs intern.Table
@@ -28,9 +31,10 @@ type Forms struct {
 }
 
 type restriction struct {
-	rule  int
-	vms   []VMID
-	hosts int32
+	rule      int
+	vms       []VMID
+	hosts     int32
+	onArrival bool
 }
 
 type gathering struct {
@@ -51,11 +55,33 @@ type tracked struct {
 	start func() Tracker
 }
 
+type gated struct {
+	rule  int
+	vms   []VMID
+	start func() Gate
+}
+
+type ruleBudget struct {
+	rule int
+	vms  []VMID
+	most int
+}
+
+// Restriction says that VMs run only on some hosts.
+type Restriction struct {
+	VMs   []VMID
+	Hosts HostSet
+	// OnArrival lets a VM stay on its current host all the same.
+	OnArrival bool
+}
+
 // Limit says that a domain with any VM of If holds at most Max VMs of Of.
 type Limit struct {
 	If, Of []VMID
 	Max    int
 	Per    *Domains
+	// OnArrival lets a domain stay over the limit as long as none of the VMs in it is new or has moved.
+	OnArrival bool
 }
 
 // Spreads reports whether the limit is on a list of VMs against itself.
@@ -76,6 +102,16 @@ func (d *Domains) Of(h HostID) int { return int(d.of[h]) }
 
 // Len returns the number of domains.
 func (d *Domains) Len() int { return d.count }
+
+func (d *Domains) hostsWhere(wanted func(domain int) bool) HostSet {
+	set := NewHostSet(len(d.of))
+	for h, domain := range d.of {
+		if wanted(int(domain)) {
+			set.Add(HostID(h))
+		}
+	}
+	return set
+}
 
 // Unlabelled says where the hosts that lack a label belong.
 type Unlabelled uint8
@@ -107,13 +143,13 @@ func bindRules(p *Problem) *Forms {
 // Problem returns the problem being compiled.
 func (f *Forms) Problem() *Problem { return f.problem }
 
-// Restrict states that the VMs may run only on the given hosts.
-func (f *Forms) Restrict(vms []VMID, allowed HostSet) {
-	id, isNew := f.hostSetIDs.ID(allowed.appendKey(nil))
+// Restrict states a restriction.
+func (f *Forms) Restrict(r Restriction) {
+	id, isNew := f.hostSetIDs.ID(r.Hosts.appendKey(nil))
 	if isNew {
-		f.hostSets = append(f.hostSets, allowed)
+		f.hostSets = append(f.hostSets, r.Hosts)
 	}
-	f.restrictions = append(f.restrictions, restriction{rule: f.rule, vms: vms, hosts: id})
+	f.restrictions = append(f.restrictions, restriction{rule: f.rule, vms: r.VMs, hosts: id, onArrival: r.OnArrival})
 }
 
 // Gather states that those of the VMs that are placed share one domain.
@@ -127,6 +163,48 @@ func (f *Forms) Gather(vms []VMID, per *Domains) {
 func (f *Forms) Limit(limit Limit) {
 	if len(limit.If) > 0 && len(limit.Of) > limit.Max {
 		f.limits = append(f.limits, ruleLimit{Limit: limit, rule: f.rule})
+		if limit.OnArrival && !limit.Per.single {
+			f.closeCrowdedDomains(limit)
+		}
+	}
+}
+
+// closeCrowdedDomains keeps VMs from moving within a domain that starts over a limit. Other limits
+// allow that, but under this one it is an arrival.
+func (f *Forms) closeCrowdedDomains(limit Limit) {
+	guards, counted := f.byHomeDomain(limit.If, limit.Per), f.byHomeDomain(limit.Of, limit.Per)
+	for _, domain := range slices.Sorted(maps.Keys(guards)) {
+		if len(counted[domain]) > limit.Max {
+			elsewhere := limit.Per.hostsWhere(func(other int) bool { return other != domain })
+			f.Restrict(Restriction{VMs: slices.Concat(guards[domain], counted[domain]), Hosts: elsewhere, OnArrival: true})
+		}
+	}
+}
+
+func (f *Forms) byHomeDomain(vms []VMID, per *Domains) map[int][]VMID {
+	byDomain := map[int][]VMID{}
+	for _, vm := range vms {
+		if home := f.problem.Home(vm); home != NoHost {
+			byDomain[per.Of(home)] = append(byDomain[per.Of(home)], vm)
+		}
+	}
+	return byDomain
+}
+
+// Gate states a test for each arrival of the given VMs, which is told of all their moves. Plans
+// take those VMs' steps one at a time. Solvers do not see it, so state other forms too that keep
+// them to placements which can pass.
+func (f *Forms) Gate(vms []VMID, start func() Gate) {
+	f.gates = append(f.gates, gated{rule: f.rule, vms: vms, start: start})
+}
+
+// Budget states that at most so many of the VMs are on the move at once.
+func (f *Forms) Budget(vms []VMID, most int) {
+	if most == 0 {
+		running := slices.DeleteFunc(slices.Clone(vms), func(vm VMID) bool { return f.problem.Home(vm) == NoHost })
+		f.Restrict(Restriction{VMs: running, Hosts: NewHostSet(len(f.problem.Hosts)), OnArrival: true})
+	} else if most < len(vms) {
+		f.budgets = append(f.budgets, ruleBudget{rule: f.rule, vms: vms, most: most})
 	}
 }
 
@@ -154,6 +232,22 @@ func (f *Forms) Select(s Selector) HostSet {
 		for _, h := range s.Hosts {
 			set.Add(h)
 		}
+	}
+	return set
+}
+
+// Labelled returns the hosts that have a label, or all for the empty one. The caller must not change the set.
+func (f *Forms) Labelled(label string) HostSet {
+	key := "has " + label
+	set, known := f.selected[key]
+	if !known {
+		set = NewHostSet(len(f.problem.Hosts))
+		for h := range HostID(len(f.problem.Hosts)) {
+			if hasDomain(f.problem, label, h) {
+				set.Add(h)
+			}
+		}
+		f.selected[key] = set
 	}
 	return set
 }

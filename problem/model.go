@@ -166,7 +166,7 @@ func (m *Model) formTargets() {
 		allowed := m.forms.hostSets[restriction.hosts]
 		for _, vm := range restriction.vms {
 			unit := &m.units[m.unitOf[vm]]
-			unit.mayStay = unit.mayStay && allowed.Has(unit.home)
+			unit.mayStay = unit.mayStay && (restriction.onArrival || allowed.Has(unit.home))
 			step := narrowing{unit.targets, restriction.hosts}
 			id, known := narrowed[step]
 			if !known {
@@ -293,6 +293,32 @@ func (m *Model) Trackers(yield func(vms []VMID, start func() Tracker) bool) {
 			vms = m.members
 		}
 		if !yield(vms, tracked.start) {
+			return
+		}
+	}
+}
+
+// GatedRule is a rule that tests each arrival of some VMs.
+type GatedRule struct {
+	// Rule indexes the problem's rules.
+	Rule  int
+	VMs   []VMID
+	Start func() Gate
+}
+
+// Gates yields the gates that the rules stated.
+func (m *Model) Gates(yield func(GatedRule) bool) {
+	for _, gate := range m.forms.gates {
+		if !yield(GatedRule{gate.rule, gate.vms, gate.start}) {
+			return
+		}
+	}
+}
+
+// Budgets yields the budgets that the rules stated, each with the index of its rule.
+func (m *Model) Budgets(yield func(rule int, budget Budget) bool) {
+	for _, budget := range m.forms.budgets {
+		if !yield(budget.rule, Budget{VMs: budget.vms, Max: budget.most}) {
 			return
 		}
 	}

@@ -37,11 +37,11 @@ func (s Selector) validate(p *Problem) error {
 }
 
 // strays returns a violation for each VM whose host the selector does not judge as wanted.
-func (s Selector) strays(p *Problem, pl Placement, vms []VMID, wanted bool) []Violation {
+func (s Selector) strays(p *Problem, pl Placement, vms []VMID, wanted, onArrival bool) []Violation {
 	var found []Violation
 	for _, vm := range vms {
 		host := pl.Host[vm]
-		if host == NoHost || s.Matches(p, host) == wanted {
+		if host == NoHost || onArrival && host == p.Home(vm) || s.Matches(p, host) == wanted {
 			continue
 		}
 		vmName, hostName := p.VMs[vm].Name, p.Hosts[host].Name
@@ -59,6 +59,8 @@ type Only struct {
 	Label string
 	VMs   []VMID
 	On    Selector
+	// OnArrival judges only the VMs that are new or move, as Kubernetes does. One that stays is never at fault.
+	OnArrival bool
 }
 
 // Name implements [Rule].
@@ -68,10 +70,14 @@ func (o Only) Name() string { return labelled("only", o.Label) }
 func (o Only) Validate(p *Problem) error { return cmp.Or(p.validateVMList(o.VMs), o.On.validate(p)) }
 
 // Check implements [Rule].
-func (o Only) Check(p *Problem, pl Placement) []Violation { return o.On.strays(p, pl, o.VMs, true) }
+func (o Only) Check(p *Problem, pl Placement) []Violation {
+	return o.On.strays(p, pl, o.VMs, true, o.OnArrival)
+}
 
 // Bind implements [RuleBinder].
-func (o Only) Bind(f *Forms) { f.Restrict(o.VMs, f.Select(o.On)) }
+func (o Only) Bind(f *Forms) {
+	f.Restrict(Restriction{VMs: o.VMs, Hosts: f.Select(o.On), OnArrival: o.OnArrival})
+}
 
 // Never keeps VMs off the selected hosts.
 type Never struct {
@@ -79,6 +85,8 @@ type Never struct {
 	Label string
 	VMs   []VMID
 	On    Selector
+	// OnArrival judges only the VMs that are new or move, as Kubernetes does. One that stays is never at fault.
+	OnArrival bool
 }
 
 // Name implements [Rule].
@@ -88,7 +96,11 @@ func (n Never) Name() string { return labelled("never", n.Label) }
 func (n Never) Validate(p *Problem) error { return cmp.Or(p.validateVMList(n.VMs), n.On.validate(p)) }
 
 // Check implements [Rule].
-func (n Never) Check(p *Problem, pl Placement) []Violation { return n.On.strays(p, pl, n.VMs, false) }
+func (n Never) Check(p *Problem, pl Placement) []Violation {
+	return n.On.strays(p, pl, n.VMs, false, n.OnArrival)
+}
 
 // Bind implements [RuleBinder].
-func (n Never) Bind(f *Forms) { f.Restrict(n.VMs, f.Select(n.On).Complement()) }
+func (n Never) Bind(f *Forms) {
+	f.Restrict(Restriction{VMs: n.VMs, Hosts: f.Select(n.On).Complement(), OnArrival: n.OnArrival})
+}

@@ -32,6 +32,10 @@ type Problem struct {
 	// MaxMoves limits how many running VMs may move. Nil means no limit.
 	MaxMoves  *int
 	Migration Migration
+	// Platform names the system that the problem was exported from, for which a runbook can be written.
+	Platform string
+	// NoPlan, if not empty, says why the problem can only be sized: no plan is made for its answer.
+	NoPlan string
 }
 
 // Host is a machine that VMs can run on.
@@ -48,6 +52,8 @@ type Host struct {
 	State HostState
 	// KeepOn leaves the host on even when it is empty.
 	KeepOn bool
+	// Ref holds what the platform knows the host by, for runbooks. Solvers ignore it.
+	Ref map[string]string
 }
 
 // Room returns how much of resource r the host offers to VMs.
@@ -102,6 +108,15 @@ type VM struct {
 	// Replaceable lets a plan stop the VM and start it afresh on its new host, in place of a
 	// migration. It is down in between, and loses what it held in memory.
 	Replaceable bool
+	// Evicted says that the VM is not migrated. It is evicted, and the platform's scheduler picks a
+	// host for its replacement, so its place in an answer is only what is expected.
+	Evicted bool
+	// DemandWhenOn is what a VM that is switched off would take if it were started. Solvers ignore it.
+	DemandWhenOn []int64
+	// Warning says what moving the VM costs, such as an outage or local data. It is shown if it moves.
+	Warning string
+	// Ref holds what the platform knows the VM by, for runbooks. Solvers ignore it.
+	Ref map[string]string
 }
 
 // Flow is network traffic between two VMs, in any unit that all flows share.
@@ -148,6 +163,9 @@ func (p *Problem) Running() bool {
 	}
 	return false
 }
+
+// Plannable reports whether answers to the problem come with a plan.
+func (p *Problem) Plannable() bool { return p.NoPlan == "" && p.Running() }
 
 // ActiveGoals returns the problem's goals, or the default ones if it names none.
 func (p *Problem) ActiveGoals() []Goal {

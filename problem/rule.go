@@ -41,6 +41,24 @@ type Guide interface {
 	Suggest(vm VMID, random uint64) HostID
 }
 
+// Gate judges one arrival against where the VMs are at that moment, as a platform's scheduler does.
+// It starts with every VM on NoHost.
+type Gate interface {
+	// Admits reports whether the VM may start on a host once it has left the other, which may be NoHost.
+	Admits(vm VMID, from, to HostID) bool
+	// Apply records a move.
+	Apply(vm VMID, from, to HostID)
+}
+
+// arrives reports whether a VM is placed and is new or has moved.
+func arrives(p *Problem, pl Placement, vm VMID) bool {
+	return pl.Host[vm] != NoHost && pl.Host[vm] != p.Home(vm)
+}
+
+func anyArrives(p *Problem, pl Placement, vms []VMID) bool {
+	return slices.ContainsFunc(vms, func(vm VMID) bool { return arrives(p, pl, vm) })
+}
+
 // labelled returns the name of a built-in rule.
 func labelled(kind, label string) string {
 	if label == "" {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 const (
@@ -97,6 +98,8 @@ func (p *Problem) validateVM(id VMID, total []int64) error {
 		return errors.New("is pinned but has no host: say where it runs, or use an only rule")
 	case !inRange(vm.MoveSeconds):
 		return outOfRange("move time", vm.MoveSeconds)
+	case vm.DemandWhenOn != nil && (len(vm.DemandWhenOn) != len(p.Resources) || slices.Min(vm.DemandWhenOn) < 0):
+		return errors.New("its demand when on needs a quantity of 0 or more for each resource")
 	case !inRange(vm.DirtyRate):
 		return outOfRange("dirty rate", vm.DirtyRate)
 	case !inRange(vm.DrainSeconds):

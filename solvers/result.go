@@ -46,12 +46,14 @@ type Result struct {
 	// Violations are the breaches of the current placement that remain.
 	Violations []problem.Violation
 	Unplaced   []Unplaced
-	// Plan leads from the current placement to this one. It is nil if no VM runs now.
+	// Plan leads from the current placement to this one. It is nil unless the problem is Plannable.
 	Plan *plan.Plan
 	// Impossible is the proof behind the status Infeasible.
 	Impossible string
-	Stop       Stop
-	Elapsed    time.Duration
+	// Notes are what the solver wants the user to know about the answer.
+	Notes   []string
+	Stop    Stop
+	Elapsed time.Duration
 }
 
 // Unplaced is a new VM that the result leaves out.

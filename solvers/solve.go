@@ -72,7 +72,7 @@ func (o Options) withDefaults(began time.Time) (Options, error) {
 
 // planningTime is a generous guess at how long the plan and its replay take.
 func planningTime(p *problem.Problem) time.Duration {
-	if !p.Running() {
+	if !p.Plannable() {
 		return 0
 	}
 	return time.Duration(len(p.VMs)) * 10 * time.Microsecond
@@ -83,7 +83,7 @@ func planningTime(p *problem.Problem) time.Duration {
 func judgeAndPlan(ctx context.Context, m *problem.Model, answer Answer) (*Result, error) {
 	p := m.Problem
 	result, err := judge(m, answer)
-	if err != nil || !p.Running() {
+	if err != nil || !p.Plannable() {
 		return result, err
 	}
 	if result.Plan, err = plan.Make(ctx, m, answer.Placement, plan.Options{}); err != nil {
@@ -133,7 +133,7 @@ func judge(m *problem.Model, answer Answer) (*Result, error) {
 	if breaches := verdict.NewBreaches(); len(breaches) > 0 {
 		return nil, fmt.Errorf("%s: %s", breaches[0].Rule, breaches[0].Message)
 	}
-	result := &Result{Status: Optimal, Placement: answer.Placement, Violations: verdict.Violations}
+	result := &Result{Status: Optimal, Placement: answer.Placement, Violations: verdict.Violations, Notes: answer.Notes}
 	for i, goal := range p.ActiveGoals() {
 		reached := GoalValue{Name: goal.Name(), Value: goal.Value(p, answer.Placement), Bound: math.Inf(-1)}
 		if i < len(answer.Bounds) {

@@ -62,4 +62,6 @@ type Answer struct {
 	Bounds []float64
 	// Impossible, if not empty, says why no placement holds every VM and breaks nothing.
 	Impossible string
+	// Notes are passed on to the user.
+	Notes []string
 }
