@@ -137,7 +137,7 @@ func (x *relaxation) crowdedBound() int {
 	moves, counted := 0, map[problem.VMID]bool{}
 	counts := map[int]int{}
 	for _, limit := range x.Limits {
-		if !limit.Spreads() {
+		if !x.binds(limit) {
 			continue
 		}
 		clear(counts)

@@ -50,7 +50,7 @@ func (x *relaxation) clashingPins() string {
 		if !fits {
 			return fmt.Sprintf("the VMs pinned to %s overload it", host)
 		}
-		if s.InBreach(u) {
+		if !x.Lenient() && s.InBreach(u) {
 			return fmt.Sprintf("%s is pinned to %s, and breaks a rule with other pinned VMs", name, host)
 		}
 	}
@@ -111,7 +111,7 @@ func (x *relaxation) shortage(who string, demand []int64, hosts []problem.HostID
 // tooFewDomains finds a spread that its VMs' hosts cannot give.
 func (x *relaxation) tooFewDomains() string {
 	for rule, limit := range x.Limits {
-		if !limit.Spreads() {
+		if !x.binds(limit) {
 			continue
 		}
 		vms := slices.DeleteFunc(slices.Clone(limit.Of), func(vm problem.VMID) bool { return !x.placed[x.UnitOf(vm)] })

@@ -63,7 +63,7 @@ func (x *relaxation) readUnits() {
 		if home != problem.NoHost {
 			x.natives[home] = append(x.natives[home], x.Members(u)...)
 		}
-		if x.Pinned(u) {
+		if x.Fixed(u) {
 			x.forced[home] = true
 			continue
 		}
@@ -80,6 +80,12 @@ func (x *relaxation) readUnits() {
 			x.forced[only] = true
 		}
 	}
+}
+
+// binds reports whether a limit spreads its VMs in every answer, even where they already run.
+func (x *relaxation) binds(limit problem.Limit) bool {
+	runs := func(vm problem.VMID) bool { return x.Problem.Home(vm) != problem.NoHost }
+	return limit.Spreads() && !(limit.OnArrival && slices.ContainsFunc(limit.Of, runs))
 }
 
 // mayStay reports whether some answer may leave the unit where it starts.
@@ -196,7 +202,7 @@ func (x *relaxation) split() []*part {
 	}
 	counts := map[*part]int64{}
 	for _, limit := range x.Limits {
-		if x.breached || limit.Max == 0 || !limit.Spreads() {
+		if x.breached || limit.Max == 0 || !x.binds(limit) {
 			continue
 		}
 		clear(counts)

@@ -40,7 +40,7 @@ func judge(s *problem.State) (breached, valid bool) {
 	placement := s.Placement(s.Assignment())
 	verdict, err := problem.Check(s.Problem, placement)
 	valid = err == nil && len(verdict.NewBreaches()) == 0
-	if valid && s.Problem.Running() {
+	if valid && s.Problem.Plannable() {
 		_, err = plan.Reachable(s.Model, placement)
 	}
 	return len(verdict.Violations) > 0, valid && err == nil

@@ -61,9 +61,16 @@ func (c *costs) migration(vm problem.VMID, size []int64) (seconds, bytes float64
 func MigrationSeconds(p *problem.Problem) []float64 {
 	c, seconds := newCosts(p), make([]float64, len(p.VMs))
 	for vm := range seconds {
-		seconds[vm], _ = c.migration(problem.VMID(vm), p.VMs[vm].Demand)
+		seconds[vm] = c.step(transferOf(&p.VMs[vm]), problem.VMID(vm), 0, 0, p.VMs[vm].Demand).End
 	}
 	return seconds
+}
+
+func transferOf(vm *problem.VM) Action {
+	if vm.Evicted {
+		return Evict
+	}
+	return Migrate
 }
 
 // deletion is the time that a VM takes to finish its requests and be deleted.
@@ -77,6 +84,8 @@ func (c *costs) step(action Action, vm problem.VMID, from, to problem.HostID, si
 	switch action {
 	case Migrate:
 		step.End, step.Bytes = c.migration(vm, size)
+	case Evict:
+		step.End = cmp.Or(c.problem.VMs[vm].MoveSeconds, c.problem.VMs[vm].DrainSeconds+c.CreateSeconds)
 	case Start:
 		step.End = c.CreateSeconds
 	case Stop:

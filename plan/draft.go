@@ -177,7 +177,7 @@ func (d *draft) addVM(vm problem.VMID, convoy jobID, recreate bool) {
 			shrink := d.addResize(vm, home, was, light)
 			d.jobs[convoy].after = append(d.jobs[convoy].after, shrink)
 		}
-		d.travel[vm] = d.addLeg(convoy, Migrate, vm, home, target, light)
+		d.travel[vm] = d.addLeg(convoy, transferOf(&d.model.Problem.VMs[vm]), vm, home, target, light)
 		if !slices.Equal(light, size) {
 			d.addResize(vm, target, light, size, d.travel[vm])
 		}
@@ -217,6 +217,14 @@ func (d *draft) keepTogether() {
 			j.after = slices.Concat(j.after, stops, moves)
 		}
 	}
+}
+
+func (d *draft) vmsOf(j jobID) []problem.VMID {
+	var vms []problem.VMID
+	for _, id := range d.jobs[j].legs {
+		vms = append(vms, d.legs[id].VM)
+	}
+	return vms
 }
 
 // book enters a job's claims in the ledgers.

@@ -66,6 +66,9 @@ func order(m *problem.Model, to problem.Placement, recreate map[problem.VMID]boo
 			best, err = d, nil
 		}
 	}
+	if err == nil {
+		err = best.addBudgets()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +96,10 @@ func newTimed(ctx context.Context, m *problem.Model, to problem.Placement, recre
 	if len(recreate) > 0 {
 		// Many choices are timed, so each gets less.
 		passes = 2
+	}
+	if slices.ContainsFunc(d.legs, func(l leg) bool { return l.Action == Evict }) {
+		// The order of evictions matters more than their length, which is a rough guess.
+		passes = 1
 	}
 	return &timed{d, d.schedule(ctx, passes), maps.Clone(recreate)}, nil
 }

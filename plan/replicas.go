@@ -39,7 +39,7 @@ const MaxEnumerated = 20
 // Choosers lists the ways to choose, the default first.
 func Choosers() []Chooser { return []Chooser{Auto, OnlyMigrate, Heuristic, Enumerate} }
 
-// replaceable lists the VMs that move and may be recreated. One that must stay with others may not.
+// replaceable lists the VMs that move and may be recreated. One in a gathering or a budget may not.
 func replaceable(m *problem.Model, to problem.Placement) []problem.VMID {
 	var vms []problem.VMID
 	for i := range m.Problem.VMs {
@@ -53,7 +53,12 @@ func replaceable(m *problem.Model, to problem.Placement) []problem.VMID {
 			maps.Copy(gathered, setOf(group))
 		}
 	}
-	return slices.DeleteFunc(vms, func(vm problem.VMID) bool { return gathered[vm] })
+	for _, budget := range m.Budgets {
+		if len(vms) > 0 {
+			maps.Copy(gathered, setOf(budget.VMs))
+		}
+	}
+	return slices.DeleteFunc(vms, func(vm problem.VMID) bool { return gathered[vm] || m.Problem.VMs[vm].Evicted })
 }
 
 func setOf(vms []problem.VMID) map[problem.VMID]bool {

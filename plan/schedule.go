@@ -72,7 +72,7 @@ func newScheduler(d *draft) *scheduler {
 	}
 	for id, l := range d.legs {
 		s.floor = max(s.floor, l.End)
-		if l.Action != Migrate {
+		if !l.Action.Transfers() {
 			continue
 		}
 		for _, h := range [...]problem.HostID{l.From, l.To} {
@@ -82,11 +82,23 @@ func newScheduler(d *draft) *scheduler {
 		}
 	}
 	for id, l := range d.legs {
-		if l.Action == Migrate && slices.ContainsFunc(l.gives, s.tight) {
+		if l.Action.Transfers() && slices.ContainsFunc(l.gives, s.tight) {
 			s.urgency[id] = s.work[l.From]
+		}
+		if l.VM != NoVM && d.model.Problem.VMs[l.VM].Evicted && l.To != problem.NoHost {
+			// The platform's scheduler is likeliest to find room for all if the largest come first.
+			s.urgency[id] = 1e3 * s.floor * largestShare(l.size, d.model.Room(l.To))
 		}
 	}
 	return s
+}
+
+func largestShare(size, room []int64) float64 {
+	share := 0.0
+	for r, quantity := range size {
+		share = max(share, float64(quantity)/float64(max(room[r], 1)))
+	}
+	return share
 }
 
 // reserve gives the room of some ledgers to the jobs as the draft's order did.
@@ -106,7 +118,7 @@ func (s *scheduler) promote(t *timing) {
 	late := make([]float64, len(s.legs))
 	for _, id := range slices.Backward(t.started) {
 		late[id] = max(late[id], t.start[id]+s.legs[id].End-goal)
-		if l := &s.legs[id]; late[id] > 0 && l.Action == Migrate && l.End > s.floor/2 && s.urgency[id] > s.floor/2 {
+		if l := &s.legs[id]; late[id] > 0 && l.Action.Transfers() && l.End > s.floor/2 && s.urgency[id] > s.floor/2 {
 			s.favoured[id] = true
 		}
 		for _, earlier := range waits[s.legs[id].job] {
@@ -188,10 +200,10 @@ func (c *clock) expect(id legID, count int) {
 
 func (c *clock) canStart(id legID) bool {
 	l := &c.legs[id]
-	if c.begun[id] || c.unmet[l.job] > 0 || l.Action == Migrate && max(c.busy[l.From], c.busy[l.To]) >= c.costs.PerHost {
+	if c.begun[id] || c.unmet[l.job] > 0 || l.Action.Transfers() && max(c.busy[l.From], c.busy[l.To]) >= c.costs.PerHost {
 		return false
 	}
-	if l.Action == Migrate && !c.favoured[id] && !c.admitted[l.job] &&
+	if l.Action.Transfers() && !c.favoured[id] && !c.admitted[l.job] &&
 		(c.expected[l.To] > 0 || c.leaving[l.From] > 0 && c.busy[l.From] >= max(1, c.costs.PerHost-1)) {
 		return false
 	}
@@ -204,7 +216,7 @@ func (c *clock) consider(legs []legID) {
 			continue
 		}
 		l, priority := &c.legs[id], c.urgency[id]
-		if l.Action == Migrate {
+		if l.Action.Transfers() {
 			// The busiest hosts set the plan's length, and long migrations fit worst at its end.
 			priority += max(c.left[l.From], c.left[l.To]) + min(c.left[l.From], c.left[l.To])/4 + l.End
 		}
@@ -247,7 +259,7 @@ func (c *clock) begin(id legID) {
 	c.begun[id], c.start[id], c.started = true, c.now, append(c.started, id)
 	c.expect(id, -1)
 	heap.Push(&c.running, ending{c.now + l.End, id})
-	if l.Action == Migrate {
+	if l.Action.Transfers() {
 		for _, h := range [...]problem.HostID{l.From, l.To} {
 			c.busy[h]++
 			c.left[h] -= l.End / float64(c.costs.PerHost)
@@ -264,7 +276,7 @@ func (c *clock) finish(id legID) {
 	for _, j := range c.followers[id] {
 		c.unmet[j]--
 	}
-	if l.Action == Migrate {
+	if l.Action.Transfers() {
 		c.busy[l.From]--
 		c.busy[l.To]--
 	}
@@ -285,7 +297,7 @@ func (c *clock) wake(id legID) {
 			}
 		}
 	}
-	if l.Action == Migrate {
+	if l.Action.Transfers() {
 		c.consider(c.onHost[l.From])
 		c.consider(c.onHost[l.To])
 	}

@@ -69,16 +69,35 @@ func newSequencer(d *draft) *sequencer {
 		}
 	}
 	for vms, start := range d.model.Trackers {
-		tracker := start()
-		for _, vm := range vms {
-			q.rulesOf[vm] = append(q.rulesOf[vm], len(q.rules))
-			if home := d.from.Host[vm]; home != problem.NoHost {
-				tracker.Apply(vm, problem.NoHost, home)
-			}
-		}
-		q.rules = append(q.rules, trackedRule{Tracker: tracker})
+		q.follow(vms, start())
+	}
+	for gate := range d.model.Gates {
+		q.follow(gate.VMs, gateTracker{gate.Start()})
 	}
 	return q
+}
+
+func (q *sequencer) follow(vms []problem.VMID, tracker problem.Tracker) {
+	if !slices.ContainsFunc(vms, func(vm problem.VMID) bool { return q.from.Host[vm] != q.to.Host[vm] }) {
+		return
+	}
+	for _, vm := range vms {
+		q.rulesOf[vm] = append(q.rulesOf[vm], len(q.rules))
+		if home := q.from.Host[vm]; home != problem.NoHost {
+			tracker.Apply(vm, problem.NoHost, home)
+		}
+	}
+	q.rules = append(q.rules, trackedRule{Tracker: tracker})
+}
+
+// gateTracker counts a refused arrival as a worsening.
+type gateTracker struct{ problem.Gate }
+
+func (g gateTracker) Delta(vm problem.VMID, from, to problem.HostID) int64 {
+	if to == problem.NoHost || g.Admits(vm, from, to) {
+		return 0
+	}
+	return 1
 }
 
 func (q *sequencer) unfinished(jobs []jobID) []jobID {

@@ -75,14 +75,6 @@ func (q *sequencer) stuck() *Stuck {
 	return stuck
 }
 
-func (q *sequencer) vmsOf(j jobID) []problem.VMID {
-	var vms []problem.VMID
-	for _, id := range q.jobs[j].legs {
-		vms = append(vms, q.legs[id].VM)
-	}
-	return vms
-}
-
 func (q *sequencer) waitOf(j jobID, givers map[int32][]jobID) wait {
 	p := q.model.Problem
 	for _, id := range q.jobs[j].after {

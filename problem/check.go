@@ -2,8 +2,10 @@ package problem
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Violation is one breach of a capacity or a rule.
@@ -111,13 +113,28 @@ func (p *Problem) violations(pl Placement) []Violation {
 			Message: fmt.Sprintf("%d VMs move, but at most %d may", moves, *p.MaxMoves),
 		})
 	}
-	for i, rule := range p.Rules {
-		for _, breach := range rule.Check(p, pl) {
-			breach.Rule, breach.source = rule.Name(), i
-			found = append(found, breach)
+	return append(found, p.brokenRules(pl)...)
+}
+
+// brokenRules asks every rule, on all cores where there are many.
+func (p *Problem) brokenRules(pl Placement) []Violation {
+	const rulesPerCore = 200
+	byRule, cores := make([][]Violation, len(p.Rules)), min(runtime.GOMAXPROCS(0), 1+len(p.Rules)/rulesPerCore)
+	ask := func(first int) {
+		for i := first; i < len(p.Rules); i += cores {
+			for _, breach := range p.Rules[i].Check(p, pl) {
+				breach.Rule, breach.source = p.Rules[i].Name(), i
+				byRule[i] = append(byRule[i], breach)
+			}
 		}
 	}
-	return found
+	var group sync.WaitGroup
+	for core := 1; core < cores; core++ {
+		group.Go(func() { ask(core) })
+	}
+	ask(0)
+	group.Wait()
+	return slices.Concat(byRule...)
 }
 
 func (p *Problem) overloads(pl Placement) []Violation {

@@ -22,7 +22,9 @@ type Forms struct {
 	limits       []ruleLimit
 	tracked      []tracked
 	gates        []gated
-	budgets      []ruleBudget
+	// lenient says that some limit is judged only on arrival.
+	lenient bool
+	budgets []ruleBudget
 
 	hostSets   []HostSet
 	hostSetIDs intern.Table
@@ -163,6 +165,7 @@ func (f *Forms) Gather(vms []VMID, per *Domains) {
 func (f *Forms) Limit(limit Limit) {
 	if len(limit.If) > 0 && len(limit.Of) > limit.Max {
 		f.limits = append(f.limits, ruleLimit{Limit: limit, rule: f.rule})
+		f.lenient = f.lenient || limit.OnArrival
 		if limit.OnArrival && !limit.Per.single {
 			f.closeCrowdedDomains(limit)
 		}

@@ -33,7 +33,8 @@ type Model struct {
 	// demand is by unit and then resource.
 	demand []int64
 	// targets are the distinct sets of hosts that units may move to.
-	targets []HostSet
+	targets   []HostSet
+	noTargets []bool
 
 	groups      []group
 	memberships []membership
@@ -181,6 +182,9 @@ func (m *Model) formTargets() {
 			unit.targets = id
 		}
 	}
+	for _, set := range m.targets {
+		m.noTargets = append(m.noTargets, set.Len() == 0)
+	}
 	for vm := range p.VMs {
 		if p.VMs[vm].Pinned {
 			m.units[m.unitOf[vm]].targets = nowhere
@@ -193,14 +197,19 @@ func (m *Model) formTrackers() {
 		return
 	}
 	m.trackersOf = make([][]int32, len(m.unitOf))
-	t := int32(0)
-	for vms := range m.Trackers {
-		for _, vm := range vms {
-			m.trackersOf[vm] = append(m.trackersOf[vm], t)
+	for t, tracked := range m.forms.tracked {
+		for _, vm := range m.followedBy(tracked) {
+			m.trackersOf[vm] = append(m.trackersOf[vm], int32(t))
 			m.units[m.unitOf[vm]].tracked = true
 		}
-		t++
 	}
+}
+
+func (m *Model) followedBy(t tracked) []VMID {
+	if t.vms == nil {
+		return m.members
+	}
+	return t.vms
 }
 
 // Units returns the number of units.
@@ -260,12 +269,21 @@ func (m *Model) Targets(u Unit) (hosts HostSet, id int) {
 // Pinned reports whether a VM of the unit is pinned.
 func (m *Model) Pinned(u Unit) bool { return m.units[u].targets == nowhere }
 
+// Fixed reports whether the unit runs, and may move to no host.
+func (m *Model) Fixed(u Unit) bool {
+	unit := &m.units[u]
+	return unit.home != NoHost && m.noTargets[unit.targets]
+}
+
 // Social reports whether some rule ties the unit's place to that of other units.
 func (m *Model) Social(u Unit) bool { return m.units[u].memberships > 0 || m.units[u].tracked }
 
 // Tracked reports whether some rule has no form but a [Tracker]. Such a rule may tell any VMs and
 // hosts apart, and may break when a VM leaves.
 func (m *Model) Tracked() bool { return m.trackersOf != nil }
+
+// Lenient reports whether some limit is judged only on arrival, so that VMs over it may stay.
+func (m *Model) Lenient() bool { return m.forms.lenient }
 
 // Limits returns the limits that the rules stated, each with the index of its rule.
 func (m *Model) Limits(yield func(rule int, limit Limit) bool) {
@@ -285,14 +303,12 @@ func (m *Model) Gatherings(yield func(vms []VMID, per *Domains) bool) {
 	}
 }
 
-// Trackers yields, for each tracked rule, the VMs that it follows and a way to start its tracker.
+// Trackers yields the VMs that each tracked rule follows, and a way to start its tracker. It leaves
+// out the rules that have a gate, whose trackers judge only the end.
 func (m *Model) Trackers(yield func(vms []VMID, start func() Tracker) bool) {
 	for _, tracked := range m.forms.tracked {
-		vms := tracked.vms
-		if vms == nil {
-			vms = m.members
-		}
-		if !yield(vms, tracked.start) {
+		_, hasGate := slices.BinarySearchFunc(m.forms.gates, tracked.rule, func(g gated, rule int) int { return g.rule - rule })
+		if !hasGate && !yield(m.followedBy(tracked), tracked.start) {
 			return
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 )
 
 // Skew is Kubernetes' topology spread: when one of VMs arrives in a domain, that domain must hold at
@@ -66,7 +67,7 @@ func (k Skew) Check(p *Problem, pl Placement) []Violation {
 			held[placeOf(p, k.Per, h)]++
 		}
 	}
-	fewest := k.fewest(p, held, counts)
+	fewest := sync.OnceValue(func() int { return k.fewest(p, held, counts) })
 	var found []Violation
 	for _, vm := range k.VMs {
 		if !arrives(p, pl, vm) {
@@ -76,10 +77,11 @@ func (k Skew) Check(p *Problem, pl Placement) []Violation {
 		at := placeOf(p, k.Per, h)
 		message := fmt.Sprintf("%s arrives on %s, which is not among the hosts that it spreads over", name, p.Hosts[h].Name)
 		if counts(h) {
-			if held[at]-fewest <= max(k.Max, 1) {
+			if most := max(k.Max, 1); held[at] <= most || held[at]-fewest() <= most {
 				continue
 			}
-			message = fmt.Sprintf("%s arrives in %s, which then has %d of its group where another has %d", name, at.describe(p, k.Per), held[at], fewest)
+			message = fmt.Sprintf("%s arrives in %s, which then has %d of its group where another has %d",
+				name, at.describe(p, k.Per), held[at], fewest())
 		}
 		found = append(found, Violation{Where: name, VMs: []VMID{vm}, Amount: 1, Message: message})
 	}
@@ -87,8 +89,11 @@ func (k Skew) Check(p *Problem, pl Placement) []Violation {
 }
 
 func (k Skew) fewest(p *Problem, held map[place]int, counts func(HostID) bool) int {
+	// Most spreads are over a few zones, which are quicker to compare than to hash.
+	const few = 8
+	used := slices.Collect(maps.Keys(held))
 	for h := range HostID(len(p.Hosts)) {
-		if held[placeOf(p, k.Per, h)] == 0 && counts(h) {
+		if at := placeOf(p, k.Per, h); !slices.Contains(used[:min(len(used), few)], at) && held[at] == 0 && counts(h) {
 			return 0
 		}
 	}

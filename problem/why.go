@@ -13,6 +13,9 @@ import (
 func (m *Model) Homeless(u Unit) string {
 	demand := m.Demand(u)
 	if home := m.Home(u); home != NoHost && m.Allowed(u, home) && Fits(demand, m.Room(home)) {
+		if m.Lenient() {
+			return ""
+		}
 		return m.selfConflict(u)
 	}
 	targets, _ := m.Targets(u)

@@ -42,7 +42,7 @@ func (w *worker) listSingles(h problem.HostID, cache *hostParts) {
 		first = w.random.below(len(residents))
 	}
 	for i := range min(len(residents), mostSingles) {
-		if u := residents[(first+i)%len(residents)]; !s.Pinned(u) {
+		if u := residents[(first+i)%len(residents)]; !w.immobile(u) {
 			list = append(list, part{w.lanes.down(s.Demand(u), w.nothing), u, problem.NoUnit})
 		}
 	}

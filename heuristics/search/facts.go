@@ -36,7 +36,7 @@ func newFacts(s *problem.State) *facts {
 		if home != problem.NoHost {
 			f.natives[home] = append(f.natives[home], u)
 			f.nativeVMs[home] += len(m.Members(u))
-			f.anchored[home] = f.anchored[home] || m.Pinned(u)
+			f.anchored[home] = f.anchored[home] || m.Fixed(u)
 		}
 		if (s.Host(u) == problem.NoHost || home != problem.NoHost && !m.Allowed(u, home)) && m.Homeless(u) != "" {
 			f.homeless[u] = true

@@ -175,11 +175,7 @@ func (w *worker) swapHosts(closings, openings []problem.HostID) {
 	}
 	for _, h := range openings {
 		w.setOpen(h, true)
-		for _, u := range w.natives[h] {
-			if w.accepts(u, h) {
-				w.move(u, h)
-			}
-		}
+		w.recall(h)
 	}
 	for _, h := range closings {
 		for i := len(s.Residents(h)) - 1; i >= 0; i-- {

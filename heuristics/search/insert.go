@@ -31,6 +31,9 @@ func (w *worker) sortPool() {
 
 // insert gives a unit of the pool a host, at the price of overload or of others' places if need be.
 func (w *worker) insert(u problem.Unit) bool {
+	if h := w.s.Host(u); h != problem.NoHost && w.open.has(h) && w.s.Allowed(u, h) {
+		return true
+	}
 	best := w.bestHost(u, w.sample(insertScan, w.tightest(w.s.Demand(u))))
 	if best == problem.NoHost && len(w.open.hosts) > insertScan {
 		best = w.bestHost(u, w.allOpen())
@@ -40,6 +43,13 @@ func (w *worker) insert(u problem.Unit) bool {
 		return true
 	}
 	w.move(u, problem.NoHost)
+	if w.s.Tracked() && len(w.pool) > 0 && !w.deferred[u] {
+		// It may need another unit of the pool to be placed first.
+		w.deferred[u] = true
+		w.pool = append(w.pool, w.pool[0])
+		w.pool[0] = u
+		return true
+	}
 	if to := w.easiestToForce(u); to != problem.NoHost {
 		return w.force(u, to)
 	}
@@ -104,7 +114,7 @@ func (w *worker) forceCost(u problem.Unit, h problem.HostID) float64 {
 		// A tracker objects, and cannot say to whom.
 		suspects = append(suspects, s.Residents(h)...)
 	}
-	suspects = slices.DeleteFunc(suspects, func(v problem.Unit) bool { return s.Pinned(v) || v == w.held || !s.Social(v) })
+	suspects = slices.DeleteFunc(suspects, func(v problem.Unit) bool { return w.immobile(v) || v == w.held || !s.Social(v) })
 	shuffle(&w.random, suspects)
 	slices.SortStableFunc(suspects, func(v, x problem.Unit) int { return cmp.Compare(w.evictions[v], w.evictions[x]) })
 
@@ -151,6 +161,9 @@ func (w *worker) openFor(u problem.Unit) bool {
 	const looks = 16
 	s, spare := w.s, w.spare.hosts
 	best, bestValue, looked := problem.NoHost, 0.0, 0
+	if home := s.Home(u); home != problem.NoHost && w.spare.has(home) && w.settledVMsStay && w.accepts(u, home) {
+		best, spare = home, nil
+	}
 	first := w.random.below(max(1, len(spare)))
 	for i := 0; i < len(spare) && looked < looks; i++ {
 		h := spare[(first+i)%len(spare)]
@@ -168,7 +181,22 @@ func (w *worker) openFor(u problem.Unit) bool {
 	}
 	w.setOpen(best, true)
 	w.move(u, best)
+	w.recall(best)
 	return true
+}
+
+// recall brings back those of a reopened host's own units that it can take.
+func (w *worker) recall(h problem.HostID) {
+	for _, u := range w.natives[h] {
+		if w.accepts(u, h) {
+			w.move(u, h)
+		}
+	}
+}
+
+// immobile reports whether a placed unit must stay where it is.
+func (w *worker) immobile(u problem.Unit) bool {
+	return w.s.Fixed(u) || w.rooted(u) && w.s.Host(u) == w.s.Home(u)
 }
 
 // spill ends the overloads that a repair left, by opening hosts for the units that cause them.
@@ -207,7 +235,7 @@ func (w *worker) worstOffender(h problem.HostID) problem.Unit {
 		for r, slack := range w.slackOf(h) {
 			relief += w.perUnit[r] * float64(min(max(0, -slack), w.s.Demand(u)[r]))
 		}
-		if value := relief / (1 + float64(w.size[u]) + float64(w.s.Moves(u, problem.NoHost)-w.s.Moves(u, h))); value > bestValue && !w.s.Pinned(u) {
+		if value := relief / (1 + float64(w.size[u]) + float64(w.s.Moves(u, problem.NoHost)-w.s.Moves(u, h))); value > bestValue && !w.immobile(u) {
 			best, bestValue = u, value
 		}
 	}

@@ -117,6 +117,7 @@ func (w *worker) forget() {
 	}
 	w.touched, w.switched, w.pool = w.touched[:0], w.switched[:0], w.pool[:0]
 	w.held = problem.NoUnit
+	clear(w.deferred)
 	w.resetWeights()
 }
 

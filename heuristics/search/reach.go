@@ -36,10 +36,12 @@ type guard struct {
 	rank  []int32
 	// length is the time that each unit takes to migrate, as a share of the longest.
 	length []float32
+	// content marks the evicted units that nothing drives off their host.
+	content []bool
 }
 
 // newGuard ranks the hosts that VMs are likeliest to leave highest.
-func newGuard(m *problem.Model, f *facts) *guard {
+func newGuard(m *problem.Model, f *facts, breaches []problem.Violation) *guard {
 	g := &guard{start: problem.NewState(m), rank: make([]int32, m.Hosts())}
 	g.start.Assign(m.Homes())
 	urge, hosts := make([]float64, m.Hosts()), make([]problem.HostID, m.Hosts())
@@ -63,6 +65,16 @@ func newGuard(m *problem.Model, f *facts) *guard {
 	g.length = make([]float32, m.Units())
 	for vm, s := range seconds {
 		g.length[m.UnitOf(problem.VMID(vm))] += float32(s / longest)
+	}
+	g.content = make([]bool, m.Units())
+	for u := range problem.Unit(m.Units()) {
+		home := m.Home(u)
+		g.content[u] = home != problem.NoHost && m.Problem.VMs[m.Members(u)[0]].Evicted && m.Allowed(u, home) && slices.Min(g.start.Free(home)) >= 0
+	}
+	for _, breach := range breaches {
+		for _, vm := range breach.VMs {
+			g.content[m.UnitOf(vm)] = false
+		}
 	}
 	return g
 }
@@ -98,14 +110,22 @@ func (w *worker) permits(u problem.Unit, h problem.HostID) bool {
 	t, home := w.team, w.s.Home(u)
 	switch {
 	case home == problem.NoHost || home == h:
+	case w.rooted(u):
+		return false
 	case w.brisk && w.dawdles(u, h):
 		return false
-	case t.caution == noTrading && w.stage.goal != settling:
+	case t.caution == noTrading && w.stage.goal != settling, t.evicts && w.settledVMsStay && t.guard.content[u]:
 		return !t.guard.start.Crowded(u, h, false)
 	case t.caution == downhill:
 		return (t.guard.rank[h] < t.guard.rank[home] || !w.open.has(home)) && !t.guard.start.Crowded(u, h, true)
 	}
 	return true
+}
+
+// rooted reports whether a unit must not be evicted, because its host stays and no goal needs it
+// elsewhere. The platform's scheduler would not keep to a plan that reshuffles the hosts kept.
+func (w *worker) rooted(u problem.Unit) bool {
+	return w.settledVMsStay && w.team.guard.content[u] && w.open.has(w.s.Home(u))
 }
 
 // sound reports whether a repaired transaction may be kept, whatever its score.
@@ -114,7 +134,7 @@ func (w *worker) sound() bool {
 	if s.Moved() > w.moveLimit || s.Excess() > w.excess {
 		return false
 	}
-	if w.team.caution != verified || s.Moved() == 0 {
+	if w.team.caution != verified || s.Moved() == 0 && !s.Tracked() || !s.Problem.Plannable() {
 		return true
 	}
 	w.spent += int64(10_000 + 500*s.Units())
@@ -143,7 +163,7 @@ func (t *team) vet(before solution) bool {
 		t.best = before
 	}
 	t.lead().adopt(t.best)
-	if t.caution++; s.Units() <= smallProblem || t.caution > verified {
+	if t.caution++; s.Units() <= smallProblem || t.guard == nil || t.evicts || t.caution > verified {
 		t.caution = verified
 	}
 	return false
@@ -160,7 +180,7 @@ func (t *team) rescore() error {
 			return plan.ErrTarget
 		}
 	}
-	if s.Moved() == 0 && !(t.model.Tracked() && s.Problem.Running()) {
+	if !s.Problem.Plannable() || s.Moved() == 0 && !t.model.Tracked() {
 		return nil
 	}
 	_, err := plan.Reachable(s.Model, s.Placement(s.Assignment()))

@@ -16,6 +16,8 @@ import (
 type repairer struct {
 	// pool holds the units that the transaction must still find a host for.
 	pool []problem.Unit
+	// deferred marks those that have been sent to the back of it once.
+	deferred map[problem.Unit]bool
 	// held is a unit that the repair may not move.
 	held problem.Unit
 
@@ -56,7 +58,8 @@ type chargedGoal struct {
 func newRepairer(m *problem.Model) repairer {
 	cells := m.Hosts() * m.Width()
 	r := repairer{
-		held: problem.NoUnit, overloaded: newHostList(m.Hosts()), raised: newHostList(m.Hosts()),
+		deferred: map[problem.Unit]bool{},
+		held:     problem.NoUnit, overloaded: newHostList(m.Hosts()), raised: newHostList(m.Hosts()),
 		penalty: make([]float64, m.Hosts()), weights: make([]float64, cells), inverseWeights: make([]float64, cells),
 		restUntil: make([]int64, m.Units()), evictions: make([]int32, m.Units()),
 		parts: make([]hostParts, m.Hosts()), nothing: make([]int64, m.Width()),

@@ -38,6 +38,10 @@ func Improve(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 	t := newTeam(ctx, s, prover, o)
 	deadline, timed := ctx.Deadline()
 	timed = timed && o.TimeLimit > 0
+	if timed && t.evicts {
+		// The rehearsal needs the rest.
+		deadline = time.Now().Add(time.Until(deadline) / 2)
+	}
 	for pass := 0; ctx.Err() == nil; pass++ {
 		before := t.best.score
 		ran := t.pass(deadline, timed)
@@ -50,7 +54,10 @@ func Improve(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 	if ctx.Err() != nil {
 		t.placeLeftovers()
 	}
-	return prover.Certify(t.lead().s, t.best.score.breached())
+	notes := t.leaveSlack()
+	answer := prover.Certify(t.lead().s, t.best.score.breached())
+	answer.Notes = notes
+	return answer
 }
 
 // placeLeftovers hastily places the new VMs that a run which was cut short never got to.

@@ -38,7 +38,9 @@ type team struct {
 	// movable says that some running unit is not pinned.
 	movable        bool
 	startsBreached bool
-	guard          *guard
+	// evicts says that the plan will leave some targets to the platform's scheduler.
+	evicts bool
+	guard  *guard
 
 	// These change only between stages.
 	bounds  []int64
@@ -65,17 +67,19 @@ func newTeam(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 		t.movable = t.movable || s.Home(u) != problem.NoHost && !s.Pinned(u)
 	}
 	start := make(score, firstGoal+len(s.Goals))
+	var breaches []problem.Violation
 	if s.Problem.Running() || s.Tracked() {
 		// Old breaches come before new VMs, so these must not take the room that mending needs.
 		if _, valid := start.readBreaches(s); !valid || start.breached() {
 			s.Assign(s.Homes())
-			start.readBreaches(s)
+			breaches, _ = start.readBreaches(s)
 		}
 	}
 	start.readGoals(s, true)
 	t.startsBreached = start.breached()
-	if t.movable && s.Units() > smallProblem {
-		t.guard, t.caution = newGuard(s.Model, t.facts), noTrading
+	t.evicts = s.Problem.Plannable() && slices.ContainsFunc(s.Problem.VMs, func(vm problem.VM) bool { return vm.Evicted })
+	if t.evicts || t.movable && s.Problem.Plannable() && s.Units() > smallProblem {
+		t.guard, t.caution = newGuard(s.Model, t.facts, breaches), noTrading
 	}
 	t.best = solution{hosts: slices.Clone(s.Assignment()), score: start}
 	t.workers = make([]*worker, max(1, o.Threads))

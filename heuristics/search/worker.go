@@ -32,6 +32,8 @@ type worker struct {
 	prices []float64
 	// brisk rules out the moves that would lengthen the plan of a consolidation.
 	brisk bool
+	// settledVMsStay says that no goal so far is a reason to evict a VM from a host that stays.
+	settledVMsStay bool
 	// moveLimit is the most running VMs that may be away from home.
 	moveLimit int
 
@@ -67,7 +69,7 @@ func (w *worker) work(st *stage) {
 	w.stage, w.stopped, w.outdone = st, false, false
 	w.nextLook, w.nextMeeting = w.spent, w.spent+w.team.spell
 	w.movePrice = fullMovePrice
-	w.brisk = w.team.guard != nil && st.goal != settling && w.s.Goals[0].On != nil && (st.goal == 0 || w.s.Goals[st.goal].Move != 0)
+	w.brisk = w.team.guard != nil && !w.team.evicts && st.goal != settling && w.s.Goals[0].On != nil && (st.goal == 0 || w.s.Goals[st.goal].Move != 0)
 	w.adopt(w.team.best)
 	w.prepare()
 	switch {
@@ -136,9 +138,10 @@ func (w *worker) prepare() {
 		w.moveLimit = *limit
 	}
 	ceiling, onlyInUse := int64(problem.FullShare), false
-	w.charged = w.charged[:0]
+	w.charged, w.settledVMsStay = w.charged[:0], w.team.evicts
 	for g, form := range s.Goals[:goal+1] {
 		onlyInUse = onlyInUse || form.On != nil
+		w.settledVMsStay = w.settledVMsStay && !form.Peak && form.Track == nil && form.Load == nil
 		if form.Track != nil || form.Load != nil {
 			w.charged = append(w.charged, chargedGoal{goal: g, price: w.priceOf(g)})
 		}
