@@ -107,6 +107,20 @@ func (b brute) hostsOf(group []problem.VMID, begun, ended uint) (all []problem.H
 	return all
 }
 
+// inFlight counts the VMs that are migrating, or are stopped and will start again.
+func (b brute) inFlight(group []problem.VMID, begun, ended uint) (count int) {
+	for i, step := range b.steps {
+		last := i
+		if step.Action == plan.Stop {
+			last += 1 + slices.IndexFunc(b.steps[i+1:], func(next plan.Step) bool { return next.VM == step.VM })
+		}
+		if (step.Action.Transfers() || last > i) && slices.Contains(group, step.VM) && has(begun, i) && !has(ended, last) {
+			count++
+		}
+	}
+	return count
+}
+
 func (b brute) mayBegin(i int, begun, ended uint) bool {
 	step, now := b.steps[i], begun|1<<i
 	first := true
@@ -126,10 +140,15 @@ func (b brute) mayBegin(i int, begun, ended uint) bool {
 			}
 		}
 	}
+	for _, rule := range b.p.Rules {
+		if budget, ok := rule.(problem.Budget); ok && b.inFlight(budget.VMs, now, ended) > budget.Max {
+			return false
+		}
+	}
 	if step.To == none {
 		return true
 	}
-	breaks := func(guards, counted []problem.VMID, most int, per string) bool {
+	breaks := func(guards, counted []problem.VMID, most int, per string, onArrival bool) bool {
 		count := func(list []problem.VMID, begun uint) (n int) {
 			for _, vm := range list {
 				hosts, _ := b.where(vm, begun, ended)
@@ -140,14 +159,15 @@ func (b brute) mayBegin(i int, begun, ended uint) bool {
 			return n
 		}
 		both := slices.Concat(guards, counted)
-		return count(both, now) > count(both, begun) && count(guards, now) > 0 && count(counted, now) > most
+		enters := count(both, now) > count(both, begun) || onArrival && slices.Contains(both, step.VM)
+		return enters && count(guards, now) > 0 && count(counted, now) > most
 	}
 	return !slices.ContainsFunc(b.p.Rules, func(rule problem.Rule) bool {
 		switch rule := rule.(type) {
 		case problem.Apart:
-			return breaks(rule.VMs, rule.VMs, max(rule.Max, 1), rule.Per)
+			return breaks(rule.VMs, rule.VMs, max(rule.Max, 1), rule.Per, rule.OnArrival)
 		case problem.Avoid:
-			return breaks(rule.VMs, rule.Others, rule.Max, rule.Per)
+			return breaks(rule.VMs, rule.Others, rule.Max, rule.Per, rule.OnArrival)
 		case problem.Together:
 			joins := first && step.Action == plan.Start && slices.Contains(rule.VMs, step.VM)
 			return joins && b.domains(rule.Per, b.hostsOf(rule.VMs, now, ended)) > 1
@@ -183,6 +203,23 @@ func wander(seed uint64) (*problem.Problem, []plan.Step) {
 	dice, p := rand.New(rand.NewPCG(seed, 1)), solvertest.RandomProblem(seed)
 	p.MaxMoves = nil
 	p.Rules = slices.DeleteFunc(p.Rules, func(rule problem.Rule) bool { return rule.Name() == "only" || rule.Name() == "never" })
+	for r, rule := range p.Rules {
+		switch rule := rule.(type) {
+		case problem.Apart:
+			rule.OnArrival = seed%3 == 0
+			p.Rules[r] = rule
+		case problem.Avoid:
+			rule.OnArrival = seed%3 == 0
+			p.Rules[r] = rule
+		}
+	}
+	if seed%5 == 0 {
+		budget := problem.Budget{Max: int(seed / 5 % 3)}
+		for vm := range problem.VMID(min(len(p.VMs), 4)) {
+			budget.VMs = append(budget.VMs, vm)
+		}
+		p.Rules = append(p.Rules, budget)
+	}
 	scale := 1 + 9*dice.Int64N(2)
 	for h := range p.Hosts {
 		p.Hosts[h].State, p.Hosts[h].Capacity = problem.Active, slices.Clone(p.Hosts[h].Capacity)

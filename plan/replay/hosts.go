@@ -160,7 +160,7 @@ func (c *checker) checkTurns(host problem.HostID, steps []int) {
 	}
 	events := make([]event, 0, 2*len(steps))
 	for _, i := range steps {
-		if step := &c.steps[i]; step.Action == plan.Migrate && step.End-tolerance > step.Start {
+		if step := &c.steps[i]; step.Action.Transfers() && step.End-tolerance > step.Start {
 			events = append(events, event{step.Start, 1, i}, event{step.End - tolerance, -1, i})
 		}
 	}

@@ -35,8 +35,12 @@ func (c *checker) checkFields() {
 			c.fault(i, "this %s names no VM of the problem", step.Action)
 		case step.Action != plan.Start && !c.hasHost(from), step.Action != plan.Stop && !c.hasHost(to):
 			c.fault(i, "this %s lacks a host, or names one that does not exist", step.Action)
-		case step.Action == plan.Migrate && from == to:
+		case step.Action.Transfers() && from == to:
 			c.fault(i, "%s goes nowhere", c.describe(i))
+		case step.Action == plan.Migrate && c.p.VMs[step.VM].Evicted:
+			c.fault(i, "%s can only be evicted, not migrated", c.p.VMs[step.VM].Name)
+		case step.Action == plan.Evict && !c.p.VMs[step.VM].Evicted:
+			c.fault(i, "%s is evicted, but nothing would replace it", c.p.VMs[step.VM].Name)
 		case setsSize(step) && (len(step.Size) != len(c.p.Resources) || slices.ContainsFunc(step.Size, outOfRange)):
 			c.fault(i, "%s needs a size with a quantity for each resource, not negative and small enough to count", c.describe(i))
 		case slices.ContainsFunc(step.After, func(j int) bool { return j < 0 || j >= len(c.steps) }):
@@ -86,6 +90,9 @@ func (c *checker) checkJourney(id problem.VMID) {
 		case vm.Pinned && from != to:
 			c.fault(i, "%s is pinned to %s, but leaves it", vm.Name, c.hostName(host))
 			return
+		case c.steps[i].Action == plan.Evict && (c.steps[i].Parking || to != c.end.Host[id]):
+			c.fault(i, "%s is parked on %s, but the host of an evicted VM is only expected", vm.Name, c.hostName(to))
+			return
 		case from == problem.NoHost && last != noStep && !vm.Replaceable:
 			c.fault(i, "%s is stopped and started again, but is not replaceable", vm.Name)
 			return
@@ -122,10 +129,16 @@ func (c *checker) checkArrivals() {
 			c.fault(i, "%s arrives on %s, which is cordoned", c.p.VMs[step.VM].Name, c.hostName(step.To))
 		case c.p.Hosts[step.To].State == problem.Drain:
 			c.fault(i, "%s arrives on %s, which must be drained", c.p.VMs[step.VM].Name, c.hostName(step.To))
-		case !c.model.Allowed(c.model.UnitOf(step.VM), step.To):
+		case !c.isTarget(step.VM, step.To):
 			c.checkAlone(i)
 		}
 	}
+}
+
+// isTarget reports whether the model lets a VM arrive on a host. One that may stay may not always return.
+func (c *checker) isTarget(vm problem.VMID, host problem.HostID) bool {
+	targets, _ := c.model.Targets(c.model.UnitOf(vm))
+	return targets.Has(host)
 }
 
 // checkAlone asks the rules about one arrival in an empty fleet. The model's ban names no rule, and
@@ -135,8 +148,17 @@ func (c *checker) checkAlone(i int) {
 	hosts := slices.Repeat([]problem.HostID{problem.NoHost}, len(c.p.VMs))
 	hosts[step.VM] = step.To
 	alone := c.p.Place(hosts)
-	for _, rule := range c.p.Rules {
-		if breaches := rule.Check(c.p, alone); len(breaches) > 0 {
+	// The VM has no other company, and to come home is to arrive too.
+	fleet := *c.p
+	fleet.Current = slices.Repeat([]problem.HostID{problem.NoHost}, len(c.p.VMs))
+	if home := c.p.Home(step.VM); home != step.To {
+		fleet.Current[step.VM] = home
+	}
+	for r, rule := range c.p.Rules {
+		if _, isBudget := rule.(problem.Budget); isBudget || c.gated[r] {
+			continue
+		}
+		if breaches := rule.Check(&fleet, alone); len(breaches) > 0 {
 			c.fault(i, "%s breaks %s: %s", c.describe(i), rule.Name(), breaches[0].Message)
 			return
 		}

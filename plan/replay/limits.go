@@ -39,7 +39,11 @@ func (c *checker) checkLimits() {
 			if len(guardsHere) == 0 || len(countedHere) <= limit.Max {
 				continue
 			}
-			if found, over := c.breach(guardsHere, countedHere, limit.Max, spreads); over {
+			found, over := c.breach(guardsHere, countedHere, limit.Max, spreads)
+			if !over && limit.OnArrival {
+				found, over = c.breachWithin(guardsHere, countedHere, limit)
+			}
+			if over {
 				c.fault(found.step, "%s can break %s: it may meet %s, and the limit of %d is then exceeded by %d",
 					c.describe(found.step), c.p.Rules[rule].Name(), c.others(found.step, guardsHere, countedHere), limit.Max, found.excess)
 			}
@@ -60,6 +64,24 @@ func staysIn(stays []stay, domain int) (in, rest []stay) {
 // breach looks for an instant, after some VM has entered, at which one domain holds a guard and
 // more than most of the counted. It then did so too when the last VM entered.
 func (c *checker) breach(guards, counted []stay, most int, spreads bool) (witness, bool) {
+	q := crowding(counted, most)
+	if spreads {
+		return c.worst.find(q)
+	}
+	for i, guard := range guards {
+		if i > 0 && guard.enter == q.begun && guard.leave == q.unfinished {
+			continue
+		}
+		q.begun, q.unfinished = guard.enter, guard.leave
+		if found, over := c.worst.find(q); over {
+			return found, true
+		}
+	}
+	return witness{}, false
+}
+
+// crowding asks for an instant with more than most of the stays.
+func crowding(counted []stay, most int) question {
 	q := question{slack: int64(most), begun: noStep, unfinished: noStep}
 	for _, s := range counted {
 		if s.enter == noStep {
@@ -71,16 +93,40 @@ func (c *checker) breach(guards, counted []stay, most int, spreads bool) (witnes
 			q.changes = append(q.changes, change{s.leave, -1})
 		}
 	}
-	if spreads {
-		return c.worst.find(q)
+	return q
+}
+
+// breachWithin looks for a VM that changes hosts inside a domain which starts over its limit and
+// still is. That is an arrival too, though it enters nothing.
+func (c *checker) breachWithin(guards, counted []stay, limit problem.Limit) (witness, bool) {
+	q := crowding(counted, limit.Max)
+	if q.slack >= 0 {
+		return witness{}, false
 	}
-	for i, guard := range guards {
-		if i > 0 && guard.enter == q.begun && guard.leave == q.unfinished {
-			continue
+	// The breach lasts as long as some guard that was there at the start. A spread needs none.
+	lasts := []int{noStep}
+	if !limit.Spreads() {
+		lasts = nil
+		for _, guard := range guards {
+			if guard.enter == noStep {
+				lasts = append(lasts, guard.leave)
+			}
 		}
-		q.begun, q.unfinished = guard.enter, guard.leave
-		if found, over := c.worst.find(q); over {
-			return found, true
+		slices.Sort(lasts)
+		lasts = slices.Compact(lasts)
+	}
+	for _, s := range slices.Concat(guards, counted) {
+		for _, i := range c.stepsOf[s.vm] {
+			step := &c.steps[i]
+			if !step.Action.Transfers() || limit.Per.Of(step.From) != s.domain || limit.Per.Of(step.To) != s.domain {
+				continue
+			}
+			for _, leave := range lasts {
+				q.begun, q.unfinished = i, leave
+				if found, over := c.worst.find(q); over {
+					return witness{found.excess, i}, true
+				}
+			}
 		}
 	}
 	return witness{}, false

@@ -7,7 +7,8 @@
 // applications to combinatorial problems", Management Science 22, 1976).
 //
 // The exception is a rule that has no form but a tracker, or none at all. It is judged after each
-// step, in the order of the plan alone.
+// step, in the order of the plan alone. A rule that states a gate needs no such exception, as the
+// plan must leave the steps of its VMs only one order.
 package replay
 
 import (
@@ -44,7 +45,9 @@ type checker struct {
 	// sizeBefore is the demand of each step's VM when the step begins.
 	sizeBefore [][]int64
 	worst      *closures
-	faults     []Fault
+	// gated holds the indices of the rules that state a gate. Their Check judges only the end.
+	gated  map[int]bool
+	faults []Fault
 }
 
 // Check returns the faults, at most 100, of a plan that should lead from the problem's current
@@ -76,9 +79,11 @@ func Check(p *problem.Problem, steps *plan.Plan, end problem.Placement) []Fault 
 func (c *checker) checkSafety() {
 	c.worst = newClosures(c.order)
 	c.checkMoves()
+	c.checkGates()
 	c.checkArrivals()
 	c.checkHosts()
 	c.checkLimits()
+	c.checkBudgets()
 	c.checkGatherings()
 	c.checkTrackedRules()
 	c.checkTimes()
@@ -105,6 +110,8 @@ func (c *checker) describe(i int) string {
 	switch step.Action {
 	case plan.Migrate:
 		return fmt.Sprintf("the migration of %s from %s to %s", c.p.VMs[step.VM].Name, c.hostName(step.From), c.hostName(step.To))
+	case plan.Evict:
+		return fmt.Sprintf("the eviction of %s from %s to %s", c.p.VMs[step.VM].Name, c.hostName(step.From), c.hostName(step.To))
 	case plan.Start:
 		return fmt.Sprintf("the start of %s on %s", c.p.VMs[step.VM].Name, c.hostName(step.To))
 	case plan.Stop:
@@ -118,7 +125,7 @@ func (c *checker) describe(i int) string {
 // hostsOf returns where a step's VM is before and after it. It reads only the hosts that the action names.
 func hostsOf(step *plan.Step) (from, to problem.HostID) {
 	switch step.Action {
-	case plan.Migrate:
+	case plan.Migrate, plan.Evict:
 		return step.From, step.To
 	case plan.Start:
 		return problem.NoHost, step.To
@@ -132,7 +139,7 @@ func isPower(step *plan.Step) bool {
 	return step.Action == plan.PowerOn || step.Action == plan.PowerOff
 }
 
-func arrives(step *plan.Step) bool { return step.Action == plan.Migrate || step.Action == plan.Start }
+func arrives(step *plan.Step) bool { return step.Action.Transfers() || step.Action == plan.Start }
 
 // setsSize reports whether a step gives its VM a demand. A start need not.
 func setsSize(step *plan.Step) bool {

@@ -54,7 +54,7 @@ func endOf(p *problem.Problem, list steps) problem.Placement {
 		switch step.Action {
 		case plan.Resize:
 			sizes[step.VM] = step.Size
-		case plan.Migrate, plan.Start, plan.Stop:
+		case plan.Migrate, plan.Evict, plan.Start, plan.Stop:
 			hosts[step.VM], stopped[step.VM] = step.To, step.To == none
 		}
 	}

@@ -6,14 +6,20 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// trackedRules returns the rules that restrictions, limits and gatherings do not state in full.
+// trackedRules returns the rules that no form but a tracker states in full.
 func (c *checker) trackedRules() []problem.Rule {
 	if !c.model.Tracked() {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(c.p.Rules), func(rule problem.Rule) bool {
+	var ungated []problem.Rule
+	for r, rule := range c.p.Rules {
+		if !c.gated[r] {
+			ungated = append(ungated, rule)
+		}
+	}
+	return slices.DeleteFunc(ungated, func(rule problem.Rule) bool {
 		switch rule.(type) {
-		case problem.Apart, problem.Avoid, problem.Together, problem.Only, problem.Never:
+		case problem.Apart, problem.Avoid, problem.Together, problem.Only, problem.Never, problem.Budget, problem.Skew:
 			return true
 		case problem.RuleBinder:
 			alone := *c.p
