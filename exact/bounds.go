@@ -24,7 +24,7 @@ type Prover struct {
 }
 
 // NewProver returns a prover for a model.
-func NewProver(m *problem.Model) *Prover { return &Prover{model: m} }
+func NewProver(m *problem.Model) *Prover { return &Prover{model: m.Incautious()} }
 
 // Bound returns a score of goal g below which no answer lies that places the same units as s and
 // is as good for the goals before g. The flag says whether s leaves old breaches, in which case

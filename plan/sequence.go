@@ -173,6 +173,11 @@ func (q *sequencer) objection(legs []legID, target func(*leg) problem.HostID) in
 	}
 	deltas, objector := map[int]int64{}, -1
 	q.eachTracked(legs, func(l *leg, rule int) {
+		_, isGate := q.rules[rule].Tracker.(gateTracker)
+		if _, again := deltas[rule]; again && isGate {
+			// A gate's VMs must move one at a time, and these move together.
+			objector = rule
+		}
 		deltas[rule] += q.rules[rule].Delta(l.VM, l.From, target(l))
 		q.rules[rule].Apply(l.VM, l.From, target(l))
 	})

@@ -33,10 +33,10 @@ type Forms struct {
 }
 
 type restriction struct {
-	rule      int
-	vms       []VMID
-	hosts     int32
-	onArrival bool
+	rule                int
+	vms                 []VMID
+	hosts               int32
+	onArrival, cautious bool
 }
 
 type gathering struct {
@@ -75,6 +75,9 @@ type Restriction struct {
 	Hosts HostSet
 	// OnArrival lets a VM stay on its current host all the same.
 	OnArrival bool
+	// Cautious says that this forbids more than the rule does, to keep solvers to answers that a
+	// plan can reach. Bounds ignore it.
+	Cautious bool
 }
 
 // Limit says that a domain with any VM of If holds at most Max VMs of Of.
@@ -151,7 +154,7 @@ func (f *Forms) Restrict(r Restriction) {
 	if isNew {
 		f.hostSets = append(f.hostSets, r.Hosts)
 	}
-	f.restrictions = append(f.restrictions, restriction{rule: f.rule, vms: r.VMs, hosts: id, onArrival: r.OnArrival})
+	f.restrictions = append(f.restrictions, restriction{rule: f.rule, vms: r.VMs, hosts: id, onArrival: r.OnArrival, cautious: r.Cautious})
 }
 
 // Gather states that those of the VMs that are placed share one domain.
@@ -179,7 +182,7 @@ func (f *Forms) closeCrowdedDomains(limit Limit) {
 	for _, domain := range slices.Sorted(maps.Keys(guards)) {
 		if len(counted[domain]) > limit.Max {
 			elsewhere := limit.Per.hostsWhere(func(other int) bool { return other != domain })
-			f.Restrict(Restriction{VMs: slices.Concat(guards[domain], counted[domain]), Hosts: elsewhere, OnArrival: true})
+			f.Restrict(Restriction{VMs: slices.Concat(guards[domain], counted[domain]), Hosts: elsewhere, OnArrival: true, Cautious: true})
 		}
 	}
 }

@@ -79,10 +79,23 @@ func Compile(p *Problem) (*Model, error) {
 		}
 	}
 	m.formUnits()
-	m.formTargets()
+	m.formTargets(m.forms.restrictions)
 	m.formGroups()
 	m.formTrackers()
 	return m, nil
+}
+
+// Incautious returns the model without its cautious restrictions, on which proofs must rest.
+// Its units are the same.
+func (m *Model) Incautious() *Model {
+	strict := slices.DeleteFunc(slices.Clone(m.forms.restrictions), func(r restriction) bool { return r.cautious })
+	if len(strict) == len(m.forms.restrictions) {
+		return m
+	}
+	other := *m
+	other.units = slices.Clone(m.units)
+	other.formTargets(strict)
+	return &other
 }
 
 // formUnits merges the VMs that must share a host, if they start on the same one. The parts of a
@@ -145,7 +158,7 @@ func (m *Model) formUnits() {
 }
 
 // formTargets works out where each unit may go. Units under the same restrictions share one set.
-func (m *Model) formTargets() {
+func (m *Model) formTargets(restrictions []restriction) {
 	p := m.Problem
 	active := NewHostSet(len(p.Hosts))
 	for h := range p.Hosts {
@@ -156,6 +169,7 @@ func (m *Model) formTargets() {
 	m.targets = []HostSet{anyActiveHost: active, nowhere: NewHostSet(len(p.Hosts))}
 	for u := range m.units {
 		unit := &m.units[u]
+		unit.targets = anyActiveHost
 		unit.mayStay = unit.home != NoHost && p.Hosts[unit.home].State != Drain
 	}
 	type narrowing struct{ from, by int32 }
@@ -163,7 +177,7 @@ func (m *Model) formTargets() {
 	var distinct intern.Table
 	distinct.ID(active.appendKey(nil))
 	distinct.ID([]byte("pinned"))
-	for _, restriction := range m.forms.restrictions {
+	for _, restriction := range restrictions {
 		allowed := m.forms.hostSets[restriction.hosts]
 		for _, vm := range restriction.vms {
 			unit := &m.units[m.unitOf[vm]]
@@ -182,6 +196,7 @@ func (m *Model) formTargets() {
 			unit.targets = id
 		}
 	}
+	m.noTargets = nil
 	for _, set := range m.targets {
 		m.noTargets = append(m.noTargets, set.Len() == 0)
 	}

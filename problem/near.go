@@ -73,7 +73,8 @@ func (n Near) Bind(f *Forms) {
 		}
 	}
 	if held := f.byHomeDomain(n.Others, shape.per); len(others) == 0 && len(held) > 0 && len(followers) > 1 {
-		f.Restrict(Restriction{VMs: followers, Hosts: shape.per.hostsWhere(func(d int) bool { return len(held[d]) > 0 }), OnArrival: true})
+		hosts := shape.per.hostsWhere(func(d int) bool { return len(held[d]) > 0 })
+		f.Restrict(Restriction{VMs: followers, Hosts: hosts, OnArrival: true, Cautious: true})
 	}
 }
 

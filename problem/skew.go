@@ -186,7 +186,8 @@ func (shape *skewShape) keepToOpenDomains(f *Forms, judged, all []VMID) {
 			open[d] = gate.admitsTo(vm, d, fewest)
 		}
 		gate.Apply(vm, NoHost, shape.problem.Home(vm))
-		f.Restrict(Restriction{VMs: byDomain[domain], Hosts: shape.per.hostsWhere(func(d int) bool { return open[d] }), OnArrival: true})
+		hosts := shape.per.hostsWhere(func(d int) bool { return open[d] })
+		f.Restrict(Restriction{VMs: byDomain[domain], Hosts: hosts, OnArrival: true, Cautious: true})
 	}
 }
 

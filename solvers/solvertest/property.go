@@ -14,7 +14,8 @@ import (
 const randomProblems = 150
 
 func testRandomProblems(t *testing.T, s solvers.Solver) {
-	for seed := range uint64(randomProblems) {
+	for i := range uint64(randomProblems) {
+		seed := i + i%3/2*ArrivalSeeds
 		if err := Verify(t.Context(), s, seed); err != nil {
 			t.Errorf("RandomProblem(%d): %v", seed, err)
 		}

@@ -34,7 +34,39 @@ func RandomProblem(seed uint64) *problem.Problem {
 	for _, i := range d.Perm(len(goals))[:d.IntN(len(goals)+1)] {
 		p.Goals = append(p.Goals, goals[i])
 	}
+	if seed >= ArrivalSeeds {
+		d.addArrivalRules()
+	}
 	return p
+}
+
+// ArrivalSeeds is the first seed whose problem also has evictions, budgets and rules that are
+// judged on arrival.
+const ArrivalSeeds = 1 << 32
+
+func (d dice) addArrivalRules() {
+	p, evicted := d.p, d.oneIn(2)
+	for vm := range p.VMs {
+		p.VMs[vm].Evicted = evicted
+	}
+	p.Rules = p.Rules[:min(1, len(p.Rules))]
+	for range 1 + d.IntN(2) {
+		per := []string{"", "zone"}[d.IntN(2)]
+		skew := problem.Skew{VMs: d.someVMs(3), Max: d.IntN(3), Per: per, MinDomains: d.IntN(4)}
+		if d.oneIn(3) {
+			skew.Counted, skew.Among = d.someVMs(2), new(inZone(d.zone()))
+		}
+		group := d.someVMs(2)
+		p.Rules = append(p.Rules, []problem.Rule{
+			skew,
+			problem.Near{VMs: d.someVMs(1), Others: d.someVMs(1), Per: per},
+			problem.Near{VMs: group, Others: group, Per: per},
+			problem.Budget{VMs: d.someVMs(2), Max: d.IntN(2)},
+			problem.Apart{VMs: d.someVMs(2), Per: per, OnArrival: true},
+			problem.Avoid{VMs: d.someVMs(1), Others: d.someVMs(1), Per: per, OnArrival: true},
+			problem.Only{VMs: d.someVMs(1), On: inZone(d.zone()), OnArrival: true},
+		}[d.IntN(7)])
+	}
 }
 
 type dice struct {
