@@ -207,6 +207,14 @@ func (w *worker) reluctance(h problem.HostID, failures []float32) float64 {
 	} else {
 		bargain *= bargain * bargain
 	}
+	if w.settledVMsStay {
+		// Nothing will make way for a large unit, so it needs a hole that is there already.
+		largest := float32(0)
+		for _, u := range w.s.Residents(h) {
+			largest = max(largest, w.size[u])
+		}
+		bargain *= float64(1 + largest)
+	}
 	return bargain * (float64(w.movesToEmpty(h)) + 0.1*load + 0.01) * float64(1+failures[h])
 }
 

@@ -76,3 +76,34 @@ func TestMendingComesBeforeNewVMs(t *testing.T) {
 	require.Len(t, result.Unplaced, 1)
 	require.Equal(t, solvers.Infeasible, result.Status)
 }
+
+func TestEvictionsLeaveOnlyHostsThatGo(t *testing.T) {
+	instance, err := generate.New("running", generate.Options{Seed: 2, Hosts: 30})
+	require.NoError(t, err)
+	p := instance.Problem
+	for vm := range p.VMs {
+		p.VMs[vm].Evicted = true
+	}
+	result := solve(t, p)
+	require.Less(t, result.Goals[0].Value, 22.0)
+	for _, step := range result.Plan.Steps {
+		if step.Action.Transfers() {
+			require.False(t, result.Placement.On[step.From])
+		}
+	}
+}
+
+// Two hosts hold the VMs only as 60+40 and 50+30+20. A scheduler that spreads puts the 40 beside
+// the 50, and leaves the last one pending.
+func TestEvictionsGetSlackThatMigrationsDoNot(t *testing.T) {
+	p := cluster(3, sized(60), sized(50), sized(40), sized(30), sized(20))
+	p.Current = []problem.HostID{0, 1, 2, 2, 2}
+	p.VMs[0].Pinned, p.VMs[1].Pinned = true, true
+	require.Equal(t, 2.0, solve(t, p).Goals[0].Value)
+	for vm := range p.VMs {
+		p.VMs[vm].Evicted = true
+	}
+	result := solve(t, p)
+	require.Equal(t, p.Current, result.Placement.Host)
+	require.Len(t, result.Notes, 1)
+}
