@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
@@ -69,6 +70,20 @@ func (f File) Bytes() ([]byte, error) {
 		return nil, Unreadable(f.Name, err)
 	}
 	return data, nil
+}
+
+// Scan passes the file, decoded as by [Text], to read, without holding all of it in memory.
+func (f File) Scan(read func(text io.Reader) error) error {
+	var stored io.Reader = bytes.NewReader(f.data)
+	if f.data == nil {
+		handle, err := os.Open(f.Name)
+		if err != nil {
+			return Unreadable(f.Name, err)
+		}
+		defer handle.Close()
+		stored = bufio.NewReaderSize(handle, headBytes)
+	}
+	return read(transform.NewReader(stored, unicode.BOMOverride(encoding.Nop.NewDecoder())))
 }
 
 // Blank reports whether the file holds nothing but white space.
