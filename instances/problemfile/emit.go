@@ -2,10 +2,11 @@ package problemfile
 
 import (
 	"bufio"
-	"encoding/json"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // emitter writes a document with one host, VM or rule a line. YAML's flow style and JSON differ
@@ -42,13 +43,31 @@ func (e *emitter) text(text string) {
 	isOdd := func(r rune) bool { return !isLetter(r) && !strings.ContainsRune("0123456789-_./", r) }
 	switch {
 	case strings.ContainsFunc(text, isOdd):
-		quoted, _ := json.Marshal(text) // a string always encodes
-		e.raw(string(quoted))
+		e.raw(quoted(text))
 	case e.json || text == "" || !isLetter(rune(text[0])) || slices.Contains(yamlWords, strings.ToLower(text)):
 		e.raw(`"` + text + `"`)
 	default:
 		e.raw(text)
 	}
+}
+
+// quoted returns a string that JSON and YAML read alike. YAML refuses or folds some characters that
+// JSON leaves raw, and takes no surrogate pairs.
+func quoted(text string) string {
+	var out strings.Builder
+	out.WriteByte('"')
+	for _, r := range text {
+		switch {
+		case r == '"' || r == '\\':
+			out.WriteString(`\` + string(r))
+		case !unicode.IsPrint(r) && r <= 0xffff:
+			fmt.Fprintf(&out, `\u%04x`, r)
+		default:
+			out.WriteRune(r)
+		}
+	}
+	out.WriteByte('"')
+	return out.String()
 }
 
 func (e *emitter) number(number float64) { e.raw(strconv.FormatFloat(number, 'f', -1, 64)) }

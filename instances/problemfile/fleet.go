@@ -12,9 +12,12 @@ import (
 )
 
 var (
-	hostKeys  = []string{"name", "count", "capacity", "overhead", "labels", "cost", "power", "state", "keep_on"}
+	hostKeys  = []string{"name", "count", "capacity", "overhead", "labels", "cost", "power", "state", "keep_on", "ref"}
 	powerKeys = []string{"idle", "peak"}
-	vmKeys    = []string{"name", "count", "demand", "host", "pinned", "move_seconds", "dirty_rate", "drain_seconds", "replaceable"}
+	vmKeys    = []string{
+		"name", "count", "demand", "host", "pinned", "move_seconds", "dirty_rate", "drain_seconds", "replaceable",
+		"evicted", "demand_when_on", "warning", "ref",
+	}
 	// states is indexed by [problem.HostState].
 	states = []string{problem.Active.String(), problem.Cordoned.String(), problem.Drain.String()}
 )
@@ -30,6 +33,7 @@ func (d *decoder) readHosts(list document.Node) {
 			Power:  d.power(o.get("power")),
 			State:  problem.HostState(d.choice(o.get("state"), "state", states)),
 			KeepOn: d.flag(o.get("keep_on")),
+			Ref:    d.ref(&o),
 		}
 		if cost := o.get("cost"); given(cost) {
 			host.Cost = d.number(cost)
@@ -72,6 +76,9 @@ func (d *decoder) readVMs(list document.Node) {
 			DirtyRate:    d.dirtyRate(o.get("dirty_rate")),
 			DrainSeconds: d.number(o.get("drain_seconds")),
 			Replaceable:  d.flag(o.get("replaceable")),
+			Evicted:      d.flag(o.get("evicted")),
+			Warning:      d.prose(o.get("warning")),
+			Ref:          d.ref(&o),
 		}
 		home := problem.NoHost
 		if host := o.get("host"); given(host) {
@@ -83,13 +90,30 @@ func (d *decoder) readVMs(list document.Node) {
 			vm.Name = name
 			p.VMs, p.Current = append(p.VMs, vm), append(p.Current, home)
 		})
-		row := vmRow{demand: d.need(&o, "demand"), count: count}
+		row := vmRow{demand: d.need(&o, "demand"), whenOn: o.get("demand_when_on"), count: count}
 		d.survey(row.demand, false)
+		d.survey(row.whenOn, false)
 		d.sizes.vms = append(d.sizes.vms, row)
 	}
 	if !p.Running() {
 		p.Current = nil
 	}
+}
+
+// ref reads what the platform knows a host or VM by.
+func (d *decoder) ref(o *object) map[string]string {
+	fields := d.mapFields(o.get("ref"), "a map such as {id: vm-42}")
+	if len(fields) == 0 {
+		return nil
+	}
+	if given(o.get("count")) {
+		d.fail(o.get("ref"), "a ref identifies one host or VM, so it cannot go with count")
+	}
+	ref := make(map[string]string, len(fields))
+	for _, field := range fields {
+		ref[strings.Clone(d.name(field.Key))] = d.prose(field.Value)
+	}
+	return ref
 }
 
 // labels reads the labels of a host or a selector. Equal ones share a map.
@@ -101,7 +125,7 @@ func (d *decoder) labels(n document.Node, ofHost bool) map[string]string {
 	var key []byte
 	for _, field := range fields {
 		for _, text := range []string{d.name(field.Key), d.text(field.Value)} {
-			key = append(append(key, text...), '\n')
+			key = appendText(key, text)
 		}
 	}
 	labels, known := d.labelSets[string(key)]

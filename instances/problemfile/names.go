@@ -114,8 +114,11 @@ func (ns *names[ID]) list(d *decoder, n document.Node) []ID {
 			return group
 		}
 	}
-	key := strings.Join(written, "\n") + "\n"
-	ids, known := ns.unions[key]
+	var key []byte
+	for _, name := range written {
+		key = appendText(key, name)
+	}
+	ids, known := ns.unions[string(key)]
 	if known && len(ids) > 0 {
 		return ids
 	}
@@ -128,7 +131,7 @@ func (ns *names[ID]) list(d *decoder, n document.Node) []ID {
 	}
 	slices.Sort(ids)
 	ids = slices.Clip(slices.Compact(ids))
-	ns.unions[key] = ids
+	ns.unions[string(key)] = ids
 	return ids
 }
 

@@ -67,6 +67,7 @@ type decoder struct {
 
 var problemKeys = []string{
 	"version", "hosts", "vms", "groups", "rules", "traffic", "topology", "goals", "max_moves", "migration", "$schema",
+	"platform", "no_plan", "decimals",
 }
 
 func (d *decoder) readProblem(root document.Node) {
@@ -80,9 +81,11 @@ func (d *decoder) readProblem(root document.Node) {
 	}
 	top := d.object(root, problemKeys, openEnded)
 	d.labelSets, d.labelValues = map[string]map[string]string{}, map[string]map[string]bool{}
+	d.problem.Platform, d.problem.NoPlan = strings.ToLower(d.prose(top.get("platform"))), d.prose(top.get("no_plan"))
 	d.readMigration(top.get("migration"))
 	d.readHosts(d.need(&top, "hosts"))
 	d.readVMs(d.need(&top, "vms"))
+	d.readDecimals(top.get("decimals"))
 	d.settleSizes()
 	d.readGroups(top.get("groups"))
 	d.readRules(top.get("rules"))

@@ -21,28 +21,56 @@ type ruleKind struct {
 
 var (
 	commonRuleKeys = []string{"kind", "name", "vms"}
-	ruleKeys       = append(slices.Clone(commonRuleKeys), "others", "max", "per", "hosts", "labels")
+	ruleKeys       = append(slices.Clone(commonRuleKeys), "others", "max", "per", "hosts", "labels", "on_arrival", "counted", "among", "min_domains")
+	selectorKeys   = []string{"hosts", "labels"}
 	flowKeys       = []string{"between", "rate"}
-	ruleNames      = []string{"together", "apart", "avoid", "only", "never"}
+	ruleNames      = []string{"together", "apart", "avoid", "only", "never", "budget", "skew", "near"}
 )
 
 var ruleKinds = map[string]ruleKind{
 	"together": {[]string{"per"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
 		return problem.Together{Label: label, VMs: vms, Per: d.per(o)}
 	}},
-	"apart": {[]string{"max", "per"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
-		return problem.Apart{Label: label, VMs: vms, Max: d.whole(o.get("max"), 1, math.MaxInt32), Per: d.per(o)}
+	"apart": {[]string{"max", "per", "on_arrival"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		return problem.Apart{Label: label, VMs: vms, Max: d.whole(o.get("max"), 1, math.MaxInt32), Per: d.per(o), OnArrival: d.onArrival(o)}
 	}},
-	"avoid": {[]string{"others", "max", "per"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
-		others := d.vms.list(d, d.need(o, "others"))
-		return problem.Avoid{Label: label, VMs: vms, Others: others, Max: d.whole(o.get("max"), 0, math.MaxInt32), Per: d.per(o)}
+	"avoid": {[]string{"others", "max", "per", "on_arrival"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		others, most := d.vms.list(d, d.need(o, "others")), d.whole(o.get("max"), 0, math.MaxInt32)
+		return problem.Avoid{Label: label, VMs: vms, Others: others, Max: most, Per: d.per(o), OnArrival: d.onArrival(o)}
 	}},
-	"only": {[]string{"hosts", "labels"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
-		return problem.Only{Label: label, VMs: vms, On: d.selector(o)}
+	"only": {[]string{"hosts", "labels", "on_arrival"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		return problem.Only{Label: label, VMs: vms, On: d.selector(o), OnArrival: d.onArrival(o)}
 	}},
-	"never": {[]string{"hosts", "labels"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
-		return problem.Never{Label: label, VMs: vms, On: d.selector(o)}
+	"never": {[]string{"hosts", "labels", "on_arrival"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		return problem.Never{Label: label, VMs: vms, On: d.selector(o), OnArrival: d.onArrival(o)}
 	}},
+	"budget": {[]string{"max"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		return problem.Budget{Label: label, VMs: vms, Max: d.whole(d.need(o, "max"), 0, math.MaxInt32)}
+	}},
+	"skew": {[]string{"counted", "max", "per", "among", "min_domains"}, (*decoder).skew},
+	"near": {[]string{"others", "per"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		return problem.Near{Label: label, VMs: vms, Others: d.vms.list(d, d.need(o, "others")), Per: d.per(o)}
+	}},
+}
+
+func (d *decoder) onArrival(o *object) bool { return d.flag(o.get("on_arrival")) }
+
+func (d *decoder) skew(o *object, label string, vms []problem.VMID) problem.Rule {
+	skew := problem.Skew{
+		Label: label, VMs: vms, Max: d.whole(o.get("max"), 1, math.MaxInt32), Per: d.per(o),
+		MinDomains: d.whole(o.get("min_domains"), 0, math.MaxInt32),
+	}
+	if counted := o.get("counted"); given(counted) {
+		// An empty list counts no VM, but nil counts the rule's own.
+		if skew.Counted = d.vms.list(d, counted); skew.Counted == nil {
+			skew.Counted = []problem.VMID{}
+		}
+	}
+	if given(o.get("among")) {
+		among := d.object(o.get("among"), selectorKeys, closed)
+		skew.Among = new(d.selector(&among))
+	}
+	return skew
 }
 
 func (d *decoder) readRules(list document.Node) {
@@ -56,17 +84,20 @@ func (d *decoder) readRules(list document.Node) {
 			}
 		}
 		vms := d.vms.list(d, d.need(&o, "vms"))
-		label := strings.Clone(d.text(o.get("name")))
+		label := d.prose(o.get("name"))
 		if label == "" {
-			label = defaultLabel(d.written(o.get("vms")), d.written(o.get("others")))
+			label = defaultLabel(name, d.written(o.get("vms")), d.written(o.get("others")))
 		}
 		d.problem.Rules = append(d.problem.Rules, kind.read(d, &o, label, vms))
 	}
 }
 
-func defaultLabel(vms, others []string) string {
-	if len(others) == 0 {
+func defaultLabel(kind string, vms, others []string) string {
+	switch {
+	case len(others) == 0:
 		return shortList(vms)
+	case kind == "near":
+		return shortList(vms) + " with " + shortList(others)
 	}
 	return shortList(vms) + " from " + shortList(others)
 }

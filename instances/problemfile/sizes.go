@@ -1,6 +1,7 @@
 package problemfile
 
 import (
+	"math"
 	"regexp"
 	"slices"
 	"strings"
@@ -35,8 +36,8 @@ type hostRow struct {
 }
 
 type vmRow struct {
-	demand document.Node
-	count  int
+	demand, whenOn document.Node
+	count          int
 }
 
 // usage is how a file writes one resource. Each node is the first of its sort.
@@ -127,6 +128,22 @@ func (d *decoder) judgeUnits(resource *problem.Resource, u *usage) {
 	}
 }
 
+// mostDecimals is the decimal places of [quantity.FinestScale].
+const mostDecimals = 9
+
+// readDecimals makes resources finer than their quantities need.
+func (d *decoder) readDecimals(n document.Node) {
+	for _, field := range d.mapFields(n, "a map such as {cpu: 3}") {
+		r, known := d.sizes.index[field.Key.Text()]
+		if !known {
+			d.fail(field.Key, "unknown resource %.60q%s", field.Key.Text(), hint(field.Key.Text(), d.sizes.index))
+			return
+		}
+		resource := &d.problem.Resources[r]
+		resource.Scale = max(resource.Scale, int64(math.Pow10(d.whole(field.Value, 0, mostDecimals))))
+	}
+}
+
 // settleSizes is the second pass, which gives each host and VM its quantities.
 func (d *decoder) settleSizes() {
 	s, p := &d.sizes, d.problem
@@ -163,9 +180,9 @@ func (d *decoder) settleSizes() {
 	vms := p.VMs
 	clear(total)
 	for _, row := range s.vms {
-		demand := d.vector(row.demand, row.count, total)
+		demand, whenOn := d.vector(row.demand, row.count, total), d.vector(row.whenOn, 0, total)
 		for vm := range row.count {
-			vms[vm].Demand = demand
+			vms[vm].Demand, vms[vm].DemandWhenOn = demand, whenOn
 		}
 		vms = vms[row.count:]
 	}

@@ -1,12 +1,12 @@
 package problemfile
 
 import (
+	"encoding/binary"
 	"fmt"
 	"iter"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/stowage-solver/stowage/internal/document"
 	"github.com/stowage-solver/stowage/internal/quantity"
@@ -138,10 +138,21 @@ func (d *decoder) text(n document.Node) string {
 	}
 	if len(n.Text()) > maxText {
 		d.fail(n, "the text is longer than the limit of %d bytes", maxText)
-	} else if strings.ContainsFunc(n.Text(), unicode.IsControl) {
-		d.fail(n, "%.60q has a control character", n.Text())
 	}
 	return n.Text()
+}
+
+// prose returns a copy of text that is only shown, and so may be of any length.
+func (d *decoder) prose(n document.Node) string {
+	if !d.is(n, document.Scalar, "text") {
+		return ""
+	}
+	return strings.Clone(n.Text())
+}
+
+// appendText adds text to a map's key, such that different lists of texts give different keys.
+func appendText(key []byte, text string) []byte {
+	return append(binary.AppendUvarint(key, uint64(len(text))), text...)
 }
 
 // name is like text, but must not be blank.

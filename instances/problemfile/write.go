@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/stowage-solver/stowage/internal/quantity"
@@ -36,6 +37,12 @@ func write(out io.Writer, p *problem.Problem, json bool) error {
 	w := writer{emitter{out: bufio.NewWriterSize(out, 64<<10), json: json, fresh: true}, p}
 	w.either("", "{\n  ")
 	w.key("version").number(version)
+	if p.Platform != "" {
+		w.section("platform").text(p.Platform)
+	}
+	if p.NoPlan != "" {
+		w.section("no_plan").text(p.NoPlan)
+	}
 	w.rows("hosts", "[]", len(p.Hosts), w.host)
 	w.rows("vms", "[]", len(p.VMs), w.vm)
 	if len(groups.lists) > 0 {
@@ -80,10 +87,14 @@ func (w *writer) sizes(key string, quantities []int64, first bool) {
 	w.close("}")
 }
 
-func (w *writer) labels(labels map[string]string) {
-	w.key("labels").open("{")
-	for _, label := range slices.Sorted(maps.Keys(labels)) {
-		w.key(label).text(labels[label])
+// textMap writes nothing for an empty map.
+func (w *writer) textMap(key string, texts map[string]string) {
+	if len(texts) == 0 {
+		return
+	}
+	w.key(key).open("{")
+	for _, name := range slices.Sorted(maps.Keys(texts)) {
+		w.key(name).text(texts[name])
 	}
 	w.close("}")
 }
@@ -108,9 +119,7 @@ func (w *writer) host(h int) {
 	if host.Overhead != nil {
 		w.sizes("overhead", host.Overhead, false)
 	}
-	if len(host.Labels) > 0 {
-		w.labels(host.Labels)
-	}
+	w.textMap("labels", host.Labels)
 	if host.Cost != 1 {
 		w.key("cost").number(host.Cost)
 	}
@@ -124,6 +133,7 @@ func (w *writer) host(h int) {
 		w.key("state").text(host.State.String())
 	}
 	w.flag("keep_on", host.KeepOn)
+	w.textMap("ref", host.Ref)
 	w.close("}")
 }
 
@@ -141,6 +151,14 @@ func (w *writer) vm(i int) {
 	w.dirtyRate(vm.DirtyRate)
 	w.unlessZero("drain_seconds", vm.DrainSeconds)
 	w.flag("replaceable", vm.Replaceable)
+	w.flag("evicted", vm.Evicted)
+	if vm.DemandWhenOn != nil {
+		w.sizes("demand_when_on", vm.DemandWhenOn, false)
+	}
+	if vm.Warning != "" {
+		w.key("warning").text(vm.Warning)
+	}
+	w.textMap("ref", vm.Ref)
 	w.close("}")
 }
 
@@ -152,8 +170,31 @@ func (w *writer) flow(i int) {
 	w.close("}")
 }
 
+// decimals states the scales that the quantities alone would not show.
+func (w *writer) decimals() {
+	p, stated := w.problem, false
+	for r, resource := range p.Resources {
+		places := int(math.Round(math.Log10(float64(max(resource.Scale, 1)))))
+		shows := func(quantities []int64) bool { return quantities != nil && quantities[r]%10 != 0 }
+		if places == 0 || int64(math.Pow10(places)) != resource.Scale ||
+			slices.ContainsFunc(p.VMs, func(vm problem.VM) bool { return shows(vm.Demand) }) ||
+			slices.ContainsFunc(p.Hosts, func(host problem.Host) bool { return shows(host.Capacity) }) {
+			continue
+		}
+		if !stated {
+			w.section("decimals").open("{")
+			stated = true
+		}
+		w.key(resource.Name).number(float64(places))
+	}
+	if stated {
+		w.close("}")
+	}
+}
+
 func (w *writer) settings() {
 	p := w.problem
+	w.decimals()
 	if len(p.Topology) > 0 {
 		w.section("topology").texts(p.Topology)
 	}

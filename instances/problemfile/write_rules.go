@@ -12,10 +12,11 @@ import (
 
 // ruleRow is a built-in rule in the terms of the file.
 type ruleRow struct {
-	kind, label, per string
-	vms, others      []problem.VMID
-	most             int
-	on               *problem.Selector
+	kind, label, per     string
+	vms, others, counted []problem.VMID
+	most, minDomains     int
+	on, among            *problem.Selector
+	onArrival            bool
 }
 
 func describeRules(p *problem.Problem) ([]ruleRow, error) {
@@ -25,13 +26,21 @@ func describeRules(p *problem.Problem) ([]ruleRow, error) {
 		case problem.Together:
 			rows[i] = ruleRow{kind: "together", label: r.Label, vms: r.VMs, per: r.Per}
 		case problem.Apart:
-			rows[i] = ruleRow{kind: "apart", label: r.Label, vms: r.VMs, most: r.Max, per: r.Per}
+			rows[i] = ruleRow{kind: "apart", label: r.Label, vms: r.VMs, most: r.Max, per: r.Per, onArrival: r.OnArrival}
 		case problem.Avoid:
-			rows[i] = ruleRow{kind: "avoid", label: r.Label, vms: r.VMs, others: r.Others, most: r.Max, per: r.Per}
+			rows[i] = ruleRow{kind: "avoid", label: r.Label, vms: r.VMs, others: r.Others, most: r.Max, per: r.Per, onArrival: r.OnArrival}
 		case problem.Only:
-			rows[i] = ruleRow{kind: "only", label: r.Label, vms: r.VMs, on: &r.On}
+			rows[i] = ruleRow{kind: "only", label: r.Label, vms: r.VMs, on: &r.On, onArrival: r.OnArrival}
 		case problem.Never:
-			rows[i] = ruleRow{kind: "never", label: r.Label, vms: r.VMs, on: &r.On}
+			rows[i] = ruleRow{kind: "never", label: r.Label, vms: r.VMs, on: &r.On, onArrival: r.OnArrival}
+		case problem.Budget:
+			rows[i] = ruleRow{kind: "budget", label: r.Label, vms: r.VMs, most: r.Max}
+		case problem.Skew:
+			rows[i] = ruleRow{
+				kind: "skew", label: r.Label, vms: r.VMs, counted: r.Counted, most: r.Max, per: r.Per, among: r.Among, minDomains: r.MinDomains,
+			}
+		case problem.Near:
+			rows[i] = ruleRow{kind: "near", label: r.Label, vms: r.VMs, others: r.Others, per: r.Per}
 		default:
 			return nil, fmt.Errorf("a problem file cannot hold the rule %s, which is not built in", rule.Name())
 		}
@@ -43,14 +52,17 @@ func (w *writer) rule(row ruleRow, groups *groups) {
 	vms, others := groups.written(w.problem, row.vms), groups.written(w.problem, row.others)
 	w.open("{")
 	w.key("kind").text(row.kind)
-	if row.label != "" && row.label != defaultLabel(vms, others) {
+	if row.label != "" && row.label != defaultLabel(row.kind, vms, others) {
 		w.key("name").text(row.label)
 	}
 	w.key("vms").texts(vms)
-	if row.kind == "avoid" {
+	if row.kind == "avoid" || row.kind == "near" {
 		w.key("others").texts(others)
 	}
-	if row.most != 0 {
+	if row.counted != nil {
+		w.key("counted").texts(groups.written(w.problem, row.counted))
+	}
+	if row.most != 0 || row.kind == "budget" {
 		w.key("max").number(float64(row.most))
 	}
 	if row.per != "" {
@@ -59,13 +71,20 @@ func (w *writer) rule(row ruleRow, groups *groups) {
 	if row.on != nil {
 		w.selector(*row.on)
 	}
+	if row.among != nil {
+		w.key("among").open("{")
+		w.selector(*row.among)
+		w.close("}")
+	}
+	w.unlessZero("min_domains", float64(max(row.minDomains, 0)))
+	w.flag("on_arrival", row.onArrival)
 	w.close("}")
 }
 
 // selector lists the hosts of a selector that has both hosts and labels, as a file takes only one.
 func (w *writer) selector(on problem.Selector) {
 	if len(on.Hosts) == 0 && len(on.Labels) > 0 {
-		w.labels(on.Labels)
+		w.textMap("labels", on.Labels)
 		return
 	}
 	hosts := slices.Clone(on.Hosts)
@@ -114,7 +133,7 @@ func groupLists(p *problem.Problem, rules []ruleRow) *groups {
 	g := &groups{bySlice: map[sliceIdentity]int32{}, nameOf: map[int32]string{}}
 	uses := map[int32]int{}
 	for _, row := range rules {
-		for _, list := range [][]problem.VMID{row.vms, row.others} {
+		for _, list := range [][]problem.VMID{row.vms, row.others, row.counted} {
 			if len(list) < 2 {
 				continue
 			}
