@@ -25,3 +25,11 @@ func TestApartInZonesTakesUnlabelledHostsAsOne(t *testing.T) {
 	assertBreaches(t, p, hostList{0, 2, 3, 0}, "apart|zone=x|a, b|1")
 	assertBreaches(t, p, hostList{0, 4, 5, 0}, "apart|the hosts with no zone|b, c|1")
 }
+
+func TestApartOnArrivalSparesACrowdThatStays(t *testing.T) {
+	p := fleetWith(problem.Apart{VMs: vmList{0, 1, 2}, Per: "zone", OnArrival: true})
+	p.Current = hostList{0, 1, 3, 0}
+	assertBreaches(t, p, hostList{0, 1, 3, 2})
+	assertBreaches(t, p, hostList{0, 2, 3, 0}, "apart|zone=x|a, b|1")
+	assertBreaches(t, p, hostList{0, 1, 2, 0}, "apart|zone=x|a, b, c|2")
+}

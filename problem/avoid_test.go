@@ -30,3 +30,11 @@ func TestAvoidInRacks(t *testing.T) {
 	assertBreaches(t, p, hostList{0, 2, 0, 0})
 	assertBreaches(t, p, hostList{0, 1, 0, 0}, "avoid|rack=1|a, b|1")
 }
+
+func TestAvoidOnArrivalJudgesArrivalsOfEitherList(t *testing.T) {
+	p := fleetWith(problem.Avoid{VMs: vmList{0, 1}, Others: vmList{2, 3}, OnArrival: true})
+	p.Current = hostList{0, 1, 0, 2}
+	assertBreaches(t, p, hostList{0, 1, 0, 3})
+	assertBreaches(t, p, hostList{0, 2, 0, 2}, "avoid|h2|b, d|1")
+	assertBreaches(t, p, hostList{0, 1, 0, 1}, "avoid|h1|b, d|1")
+}

@@ -23,3 +23,11 @@ func TestTheZeroSelectorPicksNoHost(t *testing.T) {
 	p := fleetWith(problem.Only{VMs: vmList{0}}, problem.Never{VMs: vmList{1}})
 	assertBreaches(t, p, hostList{0, 0, 0, 0}, "only|a on h0|a|1")
 }
+
+func TestOnlyAndNeverOnArrivalSpareVMsThatStay(t *testing.T) {
+	x := problem.Selector{Labels: map[string]string{"zone": "x"}}
+	p := fleetWith(problem.Only{VMs: vmList{0}, On: x, OnArrival: true}, problem.Never{VMs: vmList{1, 2}, On: x, OnArrival: true})
+	p.Current = hostList{3, 0, nowhere, 0}
+	assertBreaches(t, p, hostList{3, 0, 3, 0})
+	assertBreaches(t, p, hostList{4, 1, 0, 0}, "only|a on h4|a|1", "never|b on h1|b|1", "never|c on h0|c|1")
+}
