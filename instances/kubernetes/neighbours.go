@@ -144,11 +144,8 @@ func (m *model) findSpread(pods []*pod) error {
 		if err != nil {
 			return err
 		}
-		// The scheduler counts no pods for an empty selector.
-		if selector.Empty() {
-			continue
-		}
-		s := spread{tie: tie{m.index.find(only(pods[0].namespace), selector), c.TopologyKey}, maxSkew: int(max(c.MaxSkew, 1)), among: r.spreadable}
+		counted := m.index.find(only(pods[0].namespace), selector)
+		s := spread{tie: tie{counted, c.TopologyKey}, maxSkew: int(max(c.MaxSkew, 1)), among: r.spreadable}
 		if c.MinDomains != nil {
 			s.minDomains = int(max(*c.MinDomains, 0))
 		}
