@@ -1,8 +1,11 @@
 package instances
 
 import (
+	"slices"
+
 	"github.com/stowage-solver/stowage/instances/alibaba"
 	"github.com/stowage-solver/stowage/instances/export"
+	"github.com/stowage-solver/stowage/instances/kubernetes"
 	"github.com/stowage-solver/stowage/instances/problemfile"
 	"github.com/stowage-solver/stowage/instances/vbp"
 	"github.com/stowage-solver/stowage/instances/vmp"
@@ -17,14 +20,27 @@ type format struct {
 	claims func(files []source.File) bool
 	// read returns a valid problem.
 	read func(files []source.File, o export.Options) (*Instance, error)
+	// allowances are the kinds of disruption that the user may accept.
+	allowances []string
 }
 
 // formats are tried in order, so those with the most distinctive marks come first.
 var formats = []format{
+	exportOf(export.Kubernetes, kubernetes.Recognize, kubernetes.Read, kubernetes.Allowances()...),
 	oneFile("alibaba", alibaba.Recognize, withoutNotes(alibaba.Read)),
 	oneFile("vbp", vbp.Recognize, withoutNotes(vbp.Read)),
 	oneFile("vmp", vmp.Recognize, withoutNotes(vmp.Read)),
 	oneFile("problem", problemfile.Recognize, problemfile.Read),
+}
+
+// Allowances lists the kinds of disruption that [export.Options] can allow in a format.
+func Allowances(formatName string) []string {
+	for _, format := range formats {
+		if format.name == formatName {
+			return slices.Clone(format.allowances)
+		}
+	}
+	return nil
 }
 
 type fileReader func(name string, data []byte) (p *problem.Problem, notes []string, err error)
@@ -46,8 +62,8 @@ func oneFile(name string, recognize func(head []byte) bool, read fileReader) for
 }
 
 // exportOf describes a platform's export.
-func exportOf(name string, claims func([]source.File) bool, read export.Reader) format {
-	return format{name: name, claims: claims, read: func(files []source.File, o export.Options) (*Instance, error) {
+func exportOf(name string, claims func([]source.File) bool, read export.Reader, allowances ...string) format {
+	return format{name: name, claims: claims, allowances: allowances, read: func(files []source.File, o export.Options) (*Instance, error) {
 		p, ledger, err := read(files, o)
 		if err != nil {
 			return nil, err
@@ -70,11 +86,13 @@ func withoutNotes(read func(name string, data []byte) (*problem.Problem, error))
 func unclaimed(files []source.File) error {
 	switch {
 	case len(files) > 1:
-		return source.Errorf(files[1].Name, 0, "cannot be read together with %s: these %d files are not one problem; name just one",
+		return source.Errorf(files[1].Name, 0, "cannot be read together with %s: these %d files are not one problem; "+
+			"name just one, or the files of one export",
 			files[0].Name, len(files))
 	case files[0].Blank():
 		return source.Errorf(files[0].Name, 0, "the file is empty")
 	}
 	return source.Errorf(files[0].Name, 1,
-		"unknown format: expected a problem file (YAML or JSON with hosts and vms), a .vbp or .vmp file, or an Alibaba application list")
+		"unknown format: expected a problem file (YAML or JSON with hosts and vms), an export of Kubernetes, vSphere (RVTools), "+
+			"Proxmox VE or OpenStack, tables of hosts and VMs, a .vbp or .vmp file, or an Alibaba application list")
 }

@@ -23,7 +23,7 @@ does a plan that is unsafe in any order that it allows.`,
   stowage check cluster.yaml --result result.json
   stowage solve cluster.yaml --drain esx-03 -o json | stowage check cluster.yaml --drain esx-03 --result -`,
 	}
-	in, format, detail := problemInput(cmd), outputFlag(cmd, formatText, formatJSON), detailFlag(cmd)
+	in, format := problemInput(cmd), outputFlag(cmd, formatText, formatJSON)
 	resultPath := cmd.Flags().String("result", "", "judge the result in this JSON `file`, or - for standard input")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -41,7 +41,7 @@ does a plan that is unsafe in any order that it allows.`,
 		if format.value == formatJSON {
 			err = report.WriteJSON(cmd.OutOrStdout(), p)
 		} else {
-			err = render.Audit(cmd.OutOrStdout(), p, report, *detail)
+			err = render.Audit(cmd.OutOrStdout(), p, report, in.detail)
 		}
 		if err == nil && !report.OK() {
 			return errBroken

@@ -17,6 +17,7 @@ func convertCommand() *cobra.Command {
 
 ` + filesHelp,
 		Example: `  stowage convert instance.vbp > problem.yaml
+  stowage convert rvtools.xlsx --overcommit cpu=5 > cluster.yaml
   stowage convert cluster.yaml -o json`,
 	}
 	in, format := problemInput(cmd), outputFlag(cmd, formatYAML, formatJSON, formatText)

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stowage-solver/stowage/internal/override"
-	"github.com/stowage-solver/stowage/internal/render"
 )
 
 // The values of -o.
@@ -22,6 +21,8 @@ const (
 	formatYAML    = "yaml"
 	formatDOT     = "dot"
 	formatMermaid = "mermaid"
+	formatScript  = "script"
+	formatCSV     = "csv"
 )
 
 // choice is a flag that takes one of a few words, in any letter case.
@@ -51,11 +52,31 @@ func outputFlag(cmd *cobra.Command, formats ...string) *choice {
 	return format
 }
 
-// detailFlag adds --all.
-func detailFlag(cmd *cobra.Command) *render.Options {
-	detail := &render.Options{}
-	cmd.Flags().BoolVar(&detail.All, "all", false, "in text, list every host, VM, step and breach, however many")
-	return detail
+// mostOvercommit is far above any ratio in use.
+const mostOvercommit = 1000
+
+// overcommitFlag adds --overcommit, which takes RESOURCE=RATIO between commas, and may be repeated.
+func overcommitFlag(cmd *cobra.Command, ratios map[string]float64) {
+	cmd.Flags().Func("overcommit", "allocate this much for each unit that a host has: `cpu=4`[,memory=1.2]", func(text string) error {
+		for item := range strings.SplitSeq(text, ",") {
+			name, number, _ := strings.Cut(item, "=")
+			if name = strings.TrimSpace(name); strings.EqualFold(name, "cpu") || strings.EqualFold(name, "memory") {
+				name = strings.ToLower(name)
+			}
+			ratio, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(number), ":1"), 64)
+			switch {
+			case name == "" || err != nil:
+				return errors.New("give a resource and its ratio, with a point for decimals, such as cpu=4,memory=1.2")
+			case !(ratio > 0 && ratio <= mostOvercommit):
+				return fmt.Errorf("the ratio of %s must be above 0 and at most %d", name, mostOvercommit)
+			case ratios[name] != 0:
+				return fmt.Errorf("%s is given twice", name)
+			}
+			ratios[name] = ratio
+		}
+		return nil
+	})
+	complete(cmd, "overcommit", cobra.NoFileCompletions)
 }
 
 // countFlag adds a flag that takes a whole number from 0 to most.

@@ -11,49 +11,90 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stowage-solver/stowage/instances"
+	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/override"
+	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/problem"
 )
 
 const filesHelp = `FILE... is one problem in any format that Stowage reads, told by its content:
-files, a folder, or - for standard input.`
+files, a folder, or - for standard input. It may be a problem file, an export of Kubernetes,
+vSphere (RVTools), Proxmox VE or OpenStack, or tables of hosts and VMs.`
 
 // input reads the problem that a command's arguments and flags describe.
 type input struct {
 	settings override.Settings
+	options  export.Options
+	detail   render.Options
+	// ledger is that of the export that was loaded, if it was one.
+	ledger *export.Ledger
 }
 
 // problemInput makes a command take FILE... and the flags that change the problem in them.
 func problemInput(cmd *cobra.Command) *input {
-	in := &input{}
+	in := &input{options: export.Options{Overcommit: map[string]float64{}}}
 	cmd.Args = func(_ *cobra.Command, paths []string) error {
 		if len(paths) == 0 {
-			return errors.New("name a problem file, or - for standard input")
+			return errors.New("name a problem file or an export, or - for standard input")
 		}
 		return nil
 	}
 	listFlag(cmd, "goal", "`goals` to minimise, in order of priority: "+strings.Join(override.GoalNames(), ", "), &in.settings.Goals)
 	listFlag(cmd, "drain", "`hosts` that must end empty; without --goal, the goal is then moves", &in.settings.Drain)
 	countFlag(cmd, "max-moves", "move at most `N` running VMs", math.MaxInt32, func(n int) { in.settings.MaxMoves = &n })
+	overcommitFlag(cmd, in.options.Overcommit)
+	cmd.Flags().BoolVar(&in.options.CountPoweredOff, "count-powered-off", false, "keep room for the VMs that are switched off")
+	listFlag(cmd, "allow", "`kinds` of disruption to accept in an export, as its ledger names them, or all", &in.options.Allow)
+	cmd.Flags().BoolVar(&in.detail.All, "all", false, "in text and the ledger, list every host, VM, step and breach, however many")
+	complete(cmd, "allow", cobra.NoFileCompletions)
 	complete(cmd, "goal", completeGoals)
 	complete(cmd, "drain", cobra.NoFileCompletions)
 	return in
 }
 
 func (in *input) load(cmd *cobra.Command, paths []string) (*problem.Problem, error) {
-	instance, err := instances.Load(cmd.InOrStdin(), paths...)
+	for i, kind := range in.options.Allow {
+		in.options.Allow[i] = strings.ToLower(kind)
+	}
+	instance, err := instances.LoadWith(in.options, cmd.InOrStdin(), paths...)
+	if err == nil {
+		err = checkAllowed(in.options.Allow, instance.Format)
+	}
 	if err != nil {
 		return nil, badInput{err}
 	}
 	for _, note := range instance.Notes {
 		notify(cmd.ErrOrStderr(), note)
 	}
+	if in.ledger = instance.Ledger; in.ledger != nil {
+		// Like any notice, the ledger may be lost if standard error is closed.
+		_ = render.Ledger(cmd.ErrOrStderr(), instance.Format, in.ledger, in.detail)
+	} else {
+		in.settings.Overcommit, in.settings.CountPoweredOff = in.options.Overcommit, in.options.CountPoweredOff
+		if instance.Problem.Platform != "" && len(in.options.Overcommit) > 0 {
+			notify(cmd.ErrOrStderr(), "--overcommit multiplies this file's capacities, which already hold the ratios that it was converted with")
+		}
+	}
 	p, err := in.settings.Apply(instance.Problem)
 	if err != nil {
 		return nil, badInput{err}
 	}
 	return p, nil
+}
+
+// checkAllowed refuses the values of --allow that mean nothing in a format.
+func checkAllowed(allowed []string, format string) error {
+	known := instances.Allowances(format)
+	for _, kind := range allowed {
+		switch {
+		case len(known) == 0:
+			return fmt.Errorf("--allow has no effect on this input: the format %q refuses no disruption", format)
+		case kind != "all" && !slices.Contains(known, kind):
+			return fmt.Errorf("--allow: %w", override.Unknown("kind", kind, append(known, "all")))
+		}
+	}
+	return nil
 }
 
 // loadWithResult also reads a result of the problem, from a file or - for standard input.

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/render"
+	"github.com/stowage-solver/stowage/internal/runbook"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -15,51 +17,75 @@ import (
 type output struct {
 	cmd    *cobra.Command
 	format *choice
-	detail *render.Options
+	in     *input
 	text   resultText
 }
 
 type resultText func(io.Writer, *problem.Problem, *solvers.Result, render.Options) error
 
-// resultOutput adds -o and --all.
-func resultOutput(cmd *cobra.Command, text resultText) *output {
-	return &output{cmd: cmd, format: outputFlag(cmd, formatText, formatJSON, formatDOT, formatMermaid), detail: detailFlag(cmd), text: text}
+// resultOutput adds -o.
+func resultOutput(cmd *cobra.Command, in *input, text resultText) *output {
+	format := outputFlag(cmd, formatText, formatJSON, formatCSV, formatScript, formatDOT, formatMermaid)
+	return &output{cmd: cmd, format: format, in: in, text: text}
+}
+
+// whole reports whether the format tells all about a result. With the others, the rest goes to standard error.
+func (o *output) whole() bool { return o.format.value == formatText || o.format.value == formatJSON }
+
+// suits returns why the format cannot show any answer to the problem, or nil.
+func (o *output) suits(p *problem.Problem) error {
+	if o.format.value == formatScript {
+		if err := runbook.Supports(p); err != nil {
+			return badInput{fmt.Errorf("-o script: %w", err)}
+		}
+	}
+	return nil
 }
 
 // drawn reports whether the format shows only the plan.
 func (o *output) drawn() bool { return o.format.value == formatDOT || o.format.value == formatMermaid }
 
-func (o *output) print(p *problem.Problem, result *solvers.Result) error {
+func (o *output) print(p *problem.Problem, result *solvers.Result, startup *resultfile.Startup) error {
+	detail := render.Options{All: o.in.detail.All, Startup: startup}
 	var err error
 	switch w := o.cmd.OutOrStdout(); o.format.value {
 	case formatJSON:
-		err = resultfile.Write(w, p, result)
+		err = resultfile.WriteWith(w, p, result, resultfile.Remarks{Ledger: o.in.ledger, Startup: startup})
+	case formatCSV:
+		err = render.CSV(w, p, result)
+	case formatScript:
+		if err = runbook.Write(w, p, result.Plan, result.Placement); err != nil {
+			err = badInput{fmt.Errorf("-o script: %w", err)}
+		}
 	case formatDOT:
 		err = render.DOT(w, p, result.Plan)
 	case formatMermaid:
 		err = render.Mermaid(w, p, result.Plan)
 	default:
-		err = o.text(w, p, result, *o.detail)
+		err = o.text(w, p, result, detail)
+	}
+	if err == nil && !o.whole() {
+		_ = render.Aside(o.cmd.ErrOrStderr(), p, result, detail) // a notice, which may be lost
 	}
 	if err != nil || result.Status.Complete() {
 		return err
 	}
-	if o.drawn() {
+	if !o.whole() {
 		notify(o.cmd.ErrOrStderr(), "the plan ends with a VM left out or a rule still broken: -o text says which")
 	}
 	return errBroken
 }
 
-// refuse says why there is no plan. With a drawing, that goes to standard error.
+// refuse says why there is no plan. Unless the format is whole, that goes to standard error.
 func (o *output) refuse(p *problem.Problem, refusal *resultfile.Refusal) error {
 	var err error
 	switch w := o.cmd.OutOrStdout(); {
-	case o.drawn():
+	case !o.whole():
 		notify(o.cmd.ErrOrStderr(), "no plan: "+refusal.Reason)
 	case o.format.value == formatJSON:
 		err = resultfile.WriteRefusal(w, p, refusal)
 	default:
-		err = render.Refusal(w, p, refusal, *o.detail)
+		err = render.Refusal(w, p, refusal, o.in.detail)
 	}
 	if err != nil {
 		return err

@@ -31,7 +31,8 @@ The target needs only "placement", with a host for each running VM. "sizes" resi
   stowage plan cluster.yaml --to result.json -o dot | dot -Tsvg > plan.svg
   echo '{"placement": {"web": "esx-02", "db": "esx-01"}}' | stowage plan cluster.yaml --to -`,
 	}
-	in, out, replicas := problemInput(cmd), resultOutput(cmd, render.Plan), replicasFlag(cmd)
+	in, replicas := problemInput(cmd), replicasFlag(cmd)
+	out := resultOutput(cmd, in, render.Plan)
 	targetPath := cmd.Flags().String("to", "", "the JSON `file` with the target placement, or - for standard input")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -42,6 +43,9 @@ The target needs only "placement", with a host for each running VM. "sizes" resi
 		if err != nil {
 			return err
 		}
+		if err := out.suits(p); err != nil {
+			return err
+		}
 		options := plan.Options{Replicas: plan.Chooser(replicas.value)}
 		result, refusal, err := planTo(untilInterrupted(cmd.Context()), p, target.Placement, options)
 		switch {
@@ -50,7 +54,7 @@ The target needs only "placement", with a host for each running VM. "sizes" resi
 		case refusal != nil:
 			return out.refuse(p, refusal)
 		}
-		return out.print(p, result)
+		return out.print(p, result, nil)
 	}
 	return cmd
 }
@@ -67,6 +71,9 @@ func replicasFlag(cmd *cobra.Command) *choice {
 
 // planTo returns the target as a result with a plan that has passed the replay, or why there is no plan.
 func planTo(ctx context.Context, p *problem.Problem, to problem.Placement, o plan.Options) (*solvers.Result, *resultfile.Refusal, error) {
+	if p.NoPlan != "" {
+		return nil, &resultfile.Refusal{Status: solvers.Partial, Reason: p.NoPlan}, nil
+	}
 	m, err := problem.Compile(p)
 	if err != nil {
 		return nil, nil, badInput{err}

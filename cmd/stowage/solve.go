@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -33,10 +35,11 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		Example: `  stowage solve cluster.yaml
   stowage solve cluster.yaml --goal cost,moves --max-moves 20
   stowage solve cluster.yaml --drain esx-03,esx-04
+  stowage solve rvtools.xlsx --overcommit cpu=5 -o script > consolidate.sh
   stowage solve instance.vbp --time 1s --threads 1 -o json > result.json`,
 	}
 	in, solver := problemInput(cmd), solverFlag(cmd)
-	out := resultOutput(cmd, render.Result)
+	out := resultOutput(cmd, in, render.Result)
 	var options solvers.Options
 	var limit time.Duration
 	cmd.Flags().Func("time", "`limit` for the whole command, such as 500ms or 2m; a bare number is seconds", func(text string) (err error) {
@@ -52,15 +55,26 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		if err != nil {
 			return err
 		}
-		if out.drawn() && !p.Running() {
-			return badInput{fmt.Errorf("-o %s draws the plan, but no VM runs now, so there is none: use -o text or -o json", out.format)}
+		if out.drawn() && !p.Plannable() {
+			reason := cmp.Or(p.NoPlan, "no VM runs now")
+			return badInput{fmt.Errorf("-o %s draws the plan, but %s, so there is none: use -o text or -o json", out.format, reason)}
 		}
-		options.TimeLimit = timeLeft(cmd, limit, p)
-		result, err := solve(cmd, solver.value, p, options)
+		if err := out.suits(p); err != nil {
+			return err
+		}
+		ctx, left := untilInterrupted(cmd.Context()), timeLeft(cmd, limit, p)
+		afterwards := options
+		afterwards.TimeLimit = startupTime(left, p)
+		options.TimeLimit = left - afterwards.TimeLimit
+		result, err := solve(ctx, cmd, solver.value, p, options)
 		if err != nil {
 			return err
 		}
-		return out.print(p, result)
+		startup, err := sizeStartup(ctx, p, result, afterwards)
+		if err != nil {
+			return err
+		}
+		return out.print(p, result, startup)
 	}
 	return cmd
 }
@@ -93,9 +107,8 @@ func timeLeft(cmd *cobra.Command, limit time.Duration, p *problem.Problem) time.
 }
 
 // solve runs a solver under the user's eye and hand: with a progress line, and until Ctrl-C.
-func solve(cmd *cobra.Command, name string, p *problem.Problem, options solvers.Options) (*solvers.Result, error) {
+func solve(ctx context.Context, cmd *cobra.Command, name string, p *problem.Problem, options solvers.Options) (*solvers.Result, error) {
 	solver, _ := catalog.Named(name)
-	ctx := untilInterrupted(cmd.Context())
 	if line, onTerminal := startProgress(cmd.ErrOrStderr()); onTerminal {
 		defer line.Stop()
 		options.Progress = line.Update

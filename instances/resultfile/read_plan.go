@@ -11,7 +11,8 @@ import (
 )
 
 var actions = []string{
-	string(plan.Migrate), string(plan.Start), string(plan.Stop), string(plan.Resize), string(plan.PowerOn), string(plan.PowerOff),
+	string(plan.Migrate), string(plan.Evict), string(plan.Start), string(plan.Stop), string(plan.Resize),
+	string(plan.PowerOn), string(plan.PowerOff),
 }
 
 // plan returns a plan with its steps in the file's order, and their ids.
@@ -63,7 +64,7 @@ func (in *reader) step(n document.Node, fields object, total []int64) plan.Step 
 		step.VM = problem.VMID(named(in.vms, "vm"))
 	}
 	switch step.Action {
-	case plan.Migrate:
+	case plan.Migrate, plan.Evict:
 		step.From, step.To = problem.HostID(named(in.hosts, "from")), problem.HostID(named(in.hosts, "to"))
 	case plan.Start:
 		step.To = problem.HostID(named(in.hosts, "to"))

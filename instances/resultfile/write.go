@@ -18,6 +18,11 @@ const Version = 1
 // Write writes a result of the problem, with VMs and hosts in the problem's order.
 // It does not say how long the run took, so equal results give equal files.
 func Write(w io.Writer, p *problem.Problem, result *solvers.Result) error {
+	return WriteWith(w, p, result, Remarks{})
+}
+
+// WriteWith is [Write] with what else is known of an import.
+func WriteWith(w io.Writer, p *problem.Problem, result *solvers.Result, remarks Remarks) error {
 	doc := newStream(w)
 	doc.key("version").number(Version)
 	doc.key("status").text(string(result.Status))
@@ -56,6 +61,10 @@ func Write(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 			})
 		}
 	})
+	doc.remarks(p, result, remarks)
+	if p.NoPlan != "" {
+		doc.key("no_plan").text(p.NoPlan)
+	}
 	if result.Plan != nil {
 		doc.key("plan").plan(p, result.Plan)
 	}
@@ -176,11 +185,7 @@ func (d *stream) violation(breach Violation) {
 	d.block('{', '}', func() {
 		d.key("rule").text(breach.Rule)
 		d.key("where").text(breach.Where)
-		d.key("vms").block('[', ']', func() {
-			for _, name := range breach.VMs {
-				d.item().text(name)
-			}
-		})
+		d.key("vms").texts(breach.VMs)
 		d.key("message").text(breach.Message)
 		d.key("old").out.WriteString(strconv.FormatBool(breach.Old))
 	})

@@ -35,7 +35,7 @@ type Report struct {
 	// Unplaced are the VMs that a result leaves out. Waiting are the new VMs of a current placement.
 	Unplaced, Waiting []problem.VMID
 	Misstated         []Misstatement
-	// Plan is empty where none is due: for a current placement, and where no VM runs now.
+	// Plan is empty where none is due: for a current placement, and for a problem that gets none.
 	Plan   PlanState
 	Faults []Fault
 }
@@ -118,7 +118,7 @@ func Result(p *problem.Problem, claim *resultfile.Claim) (*Report, error) {
 
 func (r *Report) replay(p *problem.Problem, claim *resultfile.Claim) {
 	if claim.Plan == nil {
-		if p.Running() {
+		if p.Plannable() {
 			r.Plan = PlanAbsent
 		}
 		return

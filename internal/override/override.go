@@ -3,9 +3,11 @@ package override
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/internal/suggest"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -17,6 +19,10 @@ type Settings struct {
 	// so that draining a host does not also consolidate the fleet.
 	Drain    []string
 	MaxMoves *int
+	// Overcommit multiplies each host's capacity of the resources that it names.
+	Overcommit map[string]float64
+	// CountPoweredOff gives VMs that are switched off their demand when on.
+	CountPoweredOff bool
 }
 
 // Apply returns a copy of the problem with the settings.
@@ -24,6 +30,14 @@ func (s Settings) Apply(original *problem.Problem) (*problem.Problem, error) {
 	p := *original
 	if s.MaxMoves != nil {
 		p.MaxMoves = s.MaxMoves
+	}
+	if s.CountPoweredOff {
+		switchOn(&p)
+	}
+	if len(s.Overcommit) > 0 {
+		if err := overcommit(&p, s.Overcommit); err != nil {
+			return nil, fmt.Errorf("--overcommit: %w", err)
+		}
 	}
 	if len(s.Drain) > 0 {
 		if err := drain(&p, s.Drain); err != nil {
@@ -77,6 +91,35 @@ func drain(p *problem.Problem, drained []string) error {
 		p.Hosts[h].State = problem.Drain
 	}
 	return nil
+}
+
+func switchOn(p *problem.Problem) {
+	p.VMs = slices.Clone(p.VMs)
+	for i := range p.VMs {
+		if vm := &p.VMs[i]; vm.DemandWhenOn != nil {
+			vm.Demand, vm.DemandWhenOn = vm.DemandWhenOn, nil
+		}
+	}
+}
+
+func overcommit(p *problem.Problem, ratios map[string]float64) error {
+	var names []string
+	for _, resource := range p.Resources {
+		names = append(names, resource.Name)
+	}
+	p.Hosts = slices.Clone(p.Hosts)
+	for _, name := range slices.Sorted(maps.Keys(ratios)) {
+		r := p.ResourceNamed(name)
+		if r < 0 {
+			return Unknown("resource", name, names)
+		}
+		for h := range p.Hosts {
+			host := &p.Hosts[h]
+			host.Capacity = slices.Clone(host.Capacity)
+			host.Capacity[r] = export.Overcommitted(host.Capacity[r], ratios[name])
+		}
+	}
+	return p.Validate()
 }
 
 func setGoals(p *problem.Problem, names []string) error {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -27,6 +28,8 @@ const (
 type Options struct {
 	// All lists every host, VM, step and breach, however many there are.
 	All bool
+	// Startup, if known, is what it would take to start the VMs that are switched off.
+	Startup *resultfile.Startup
 }
 
 // page is text about one problem. The first error of the writer stays in out until it is flushed.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,7 @@ func Plan(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) er
 	}
 	pg.line(string(result.Status), ": ", verdict)
 	pg.line(changeTo(p, result.Placement).summary())
+	pg.cautions(result)
 	pg.leftOut(result.Unplaced)
 	pg.breaches("Breaches that remain", result.Violations, false)
 	pg.plan(result)
@@ -61,6 +63,9 @@ func (pg *page) plan(result *solvers.Result) {
 	waves := result.Plan.Waves()
 	pg.section("Plan: ", counted(len(steps), "step"), " in ", counted(len(waves), "wave"), ", about ", clock(result.Plan.Seconds()))
 	pg.line(effort(result.Plan))
+	if slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Action == plan.Evict }) {
+		pg.line("The scheduler chooses where an evicted pod's replacement runs: the targets below are expected, not enforced.")
+	}
 
 	wavesShown, ofEach := len(waves), len(steps)
 	if len(steps) > mostSteps {
@@ -120,7 +125,7 @@ func describe(p *problem.Problem, step *plan.Step) (vm, where string) {
 		return "", p.Hosts[step.Host].Name
 	}
 	switch step.Action {
-	case plan.Migrate:
+	case plan.Migrate, plan.Evict:
 		where = p.Hosts[step.From].Name + " -> " + p.Hosts[step.To].Name
 	case plan.Start:
 		where = "on " + p.Hosts[step.To].Name

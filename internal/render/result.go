@@ -18,7 +18,9 @@ func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) 
 	change := changeTo(p, result.Placement)
 	pg.line(string(result.Status), ": ", verdict(result, change))
 	pg.line(change.summary(), " (", result.Solver, ", ", max(result.Elapsed, time.Millisecond).Round(time.Millisecond).String(), ")")
+	pg.startup()
 	pg.goals(result.Goals, change)
+	pg.cautions(result)
 	pg.leftOut(result.Unplaced)
 	pg.breaches("Breaches that remain", result.Violations, false)
 	pg.use(result.Placement)
@@ -29,6 +31,8 @@ func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) 
 	}
 	if result.Plan != nil {
 		pg.plan(result)
+	} else if p.NoPlan != "" {
+		pg.section("No plan: ", p.NoPlan)
 	}
 	return pg.out.Flush()
 }

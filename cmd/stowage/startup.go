@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/stowage-solver/stowage/instances/resultfile"
+	"github.com/stowage-solver/stowage/internal/override"
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+	"github.com/stowage-solver/stowage/solvers/catalog"
+)
+
+func switchedOff(p *problem.Problem) (count int) {
+	for vm := range p.VMs {
+		if p.VMs[vm].DemandWhenOn != nil {
+			count++
+		}
+	}
+	return count
+}
+
+// startupTime is the part of the solver's time that is kept for [sizeStartup]. Zero means no limit, in both.
+func startupTime(left time.Duration, p *problem.Problem) time.Duration {
+	if left == 0 || switchedOff(p) == 0 {
+		return 0
+	}
+	return min(left/8, 200*time.Millisecond+50*time.Microsecond*time.Duration(len(p.VMs)))
+}
+
+// sizeStartup finds how many hosts it would take to start, from the result, the VMs that are switched
+// off. It returns nil if there are none, or if the user has interrupted.
+func sizeStartup(ctx context.Context, p *problem.Problem, result *solvers.Result, o solvers.Options) (*resultfile.Startup, error) {
+	startup := &resultfile.Startup{VMs: switchedOff(p)}
+	if startup.VMs == 0 || ctx.Err() != nil {
+		return nil, nil
+	}
+	allOn, err := override.Settings{CountPoweredOff: true}.Apply(p)
+	if err != nil {
+		return nil, err
+	}
+	allOn.Current, allOn.Goals, allOn.MaxMoves = result.Placement.Host, []problem.Goal{problem.Hosts}, nil
+	allOn.NoPlan = "it is only sized"
+	verdict, err := problem.Check(allOn, result.Placement)
+	if err != nil {
+		return nil, badInput{fmt.Errorf("with every VM switched on: %w", err)}
+	}
+	end, breaches := result.Placement, verdict.Violations
+	startup.Fits = noWorse(breaches, result.Violations)
+	if !startup.Fits {
+		sized, err := solvers.Solve(ctx, catalog.All()[0].Solver, allOn, o)
+		if err != nil || ctx.Err() != nil {
+			return nil, err
+		}
+		end, startup.Fits = sized.Placement, noWorse(sized.Violations, result.Violations)
+	}
+	if startup.Fits {
+		startup.Hosts = int(problem.Hosts.Value(allOn, end))
+	}
+	return startup, nil
+}
+
+// noWorse reports whether each breach is one of those before, and no larger.
+func noWorse(breaches, before []problem.Violation) bool {
+	return !slices.ContainsFunc(breaches, func(breach problem.Violation) bool {
+		return !slices.ContainsFunc(before, func(was problem.Violation) bool {
+			return was.Rule == breach.Rule && was.Where == breach.Where && was.Amount >= breach.Amount
+		})
+	})
+}

@@ -1,0 +1,103 @@
+package render
+
+import (
+	"encoding/csv"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/stowage-solver/stowage/internal/printable"
+	"github.com/stowage-solver/stowage/plan"
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// CSV writes a row for each VM: where it is, where it goes, how, in which wave, and why.
+func CSV(w io.Writer, p *problem.Problem, result *solvers.Result) error {
+	journeys := journeysOf(p, result)
+	hostName := func(h problem.HostID) string {
+		if h == problem.NoHost {
+			return ""
+		}
+		return cell(p.Hosts[h].Name)
+	}
+	// The writer keeps its first error until it is flushed.
+	out := csv.NewWriter(w)
+	out.Write([]string{"vm", "from", "to", "action", "wave", "reason"})
+	for vm := range problem.VMID(len(p.VMs)) {
+		j := journeys[vm]
+		j.conclude(p, result.Placement, vm)
+		from, to := hostName(p.Home(vm)), hostName(result.Placement.Host[vm])
+		out.Write([]string{cell(p.VMs[vm].Name), from, to, j.action, j.wave, cell(strings.Join(j.reasons, "; "))})
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// journey is a VM's last step, and what else there is to say about it.
+type journey struct {
+	action, wave string
+	reasons      []string
+}
+
+func journeysOf(p *problem.Problem, result *solvers.Result) map[problem.VMID]journey {
+	journeys := map[problem.VMID]journey{}
+	for _, left := range result.Unplaced {
+		journeys[left.VM] = journey{action: "unplaced", reasons: []string{left.Reason}}
+	}
+	if result.Plan == nil {
+		return journeys
+	}
+	latest := map[problem.VMID]*plan.Step{}
+	for n, wave := range result.Plan.Waves() {
+		for _, i := range wave {
+			step := &result.Plan.Steps[i]
+			if step.VM == plan.NoVM {
+				continue
+			}
+			j := journeys[step.VM]
+			if earlier := latest[step.VM]; earlier != nil {
+				_, where := describe(p, earlier)
+				j.reasons = append(j.reasons, fmt.Sprintf("wave %s: %s %s", j.wave, j.action, where))
+			}
+			j.action, j.wave = string(step.Action), strconv.Itoa(n+1)
+			journeys[step.VM], latest[step.VM] = j, step
+		}
+	}
+	return journeys
+}
+
+// conclude adds what the placement alone shows.
+func (j *journey) conclude(p *problem.Problem, pl problem.Placement, vm problem.VMID) {
+	home, moved := p.Home(vm), p.Moved(pl, vm)
+	switch {
+	case j.action != "":
+	case home == problem.NoHost:
+		j.action = string(plan.Start)
+	case moved:
+		j.action = "move"
+	default:
+		j.action = "stay"
+	}
+	switch {
+	case p.VMs[vm].Pinned:
+		j.reasons = append(j.reasons, "pinned")
+	case moved && p.Hosts[home].State == problem.Drain:
+		j.reasons = append(j.reasons, "its host is drained")
+	case moved && !pl.On[home]:
+		j.reasons = append(j.reasons, "frees its host")
+	}
+	if warning := p.VMs[vm].Warning; moved && warning != "" {
+		j.reasons = append(j.reasons, warning)
+	}
+}
+
+// cell puts an apostrophe before text that a spreadsheet would run as a formula.
+func cell(text string) string {
+	text = printable.Text(text)
+	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
+		return "'" + text
+	}
+	return text
+}

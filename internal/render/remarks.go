@@ -1,0 +1,94 @@
+package render
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/stowage-solver/stowage/instances/export"
+	"github.com/stowage-solver/stowage/instances/resultfile"
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// mostInLedger is how many names a line of the ledger shows, unless [Options.All] is set.
+const mostInLedger = 3
+
+// Ledger writes what an import read, skipped and assumed.
+func Ledger(w io.Writer, format string, ledger *export.Ledger, o Options) error {
+	pg := newPage(w, nil, o)
+	pg.line("Import (", format, "):")
+	for _, kind := range export.Kinds() {
+		entries := slices.DeleteFunc(slices.Clone(ledger.Entries), func(entry export.Entry) bool { return entry.Kind != kind })
+		heading, shown := string(kind), pg.shown(len(entries), mostRows)
+		for _, entry := range entries[:shown] {
+			pg.line(fmt.Sprintf("  %-11s", heading), pg.ledgerLine(entry))
+			heading = ""
+		}
+		if hidden := len(entries) - shown; hidden > 0 {
+			pg.line(fmt.Sprintf("  %-11s", ""), "and ", whole(hidden), " more lines (--all lists them)")
+		}
+	}
+	pg.line()
+	return pg.out.Flush()
+}
+
+func (pg *page) ledgerLine(entry export.Entry) string {
+	text := entry.Text
+	if entry.Count > 0 {
+		text = whole(entry.Count) + " " + text
+	}
+	if len(entry.Names) == 0 {
+		return text
+	}
+	if pg.All || len(entry.Names) <= mostInLedger {
+		return text + ": " + strings.Join(entry.Names, ", ")
+	}
+	return text + ": " + strings.Join(entry.Names[:mostInLedger], ", ") + " and " + whole(len(entry.Names)-mostInLedger) + " more"
+}
+
+// Aside writes what a user must know of a result that is printed as a table, script or drawing. For
+// a problem that has nothing to warn of and came from no platform, it writes nothing.
+func Aside(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) error {
+	pg := newPage(w, p, o)
+	if p.Platform != "" {
+		pg.line(string(result.Status), ": ", changeTo(p, result.Placement).summary())
+	}
+	pg.startup()
+	pg.cautions(result)
+	if p.NoPlan != "" {
+		pg.section("No plan: ", p.NoPlan)
+	}
+	return pg.out.Flush()
+}
+
+func (pg *page) startup() {
+	if pg.Startup == nil {
+		return
+	}
+	const flag = " (--count-powered-off keeps room for them)"
+	vms := counted(pg.Startup.VMs, "powered-off VM")
+	if pg.Startup.Fits {
+		pg.line("Starting the ", vms, " too would take ", counted(pg.Startup.Hosts, "host"), " in all", flag)
+	} else {
+		pg.line("Starting the ", vms, " too would not fit: no room was found, even with every host on")
+	}
+}
+
+// cautions writes the solver's notes, and each kind of warning, however many kinds there are.
+func (pg *page) cautions(result *solvers.Result) {
+	if len(result.Notes) > 0 {
+		pg.line()
+	}
+	for _, note := range result.Notes {
+		pg.line("Note: ", note)
+	}
+	warnings := resultfile.Warnings(pg.p, result)
+	if len(warnings) > 0 {
+		pg.section("Warnings for VMs that move:")
+	}
+	for _, warning := range warnings {
+		pg.line("  ", warning.Text, " (", whole(len(warning.VMs)), "): ", pg.vmNames(warning.VMs))
+	}
+}
