@@ -6,7 +6,9 @@ import (
 	"github.com/stowage-solver/stowage/instances/alibaba"
 	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/instances/kubernetes"
+	"github.com/stowage-solver/stowage/instances/openstack"
 	"github.com/stowage-solver/stowage/instances/problemfile"
+	"github.com/stowage-solver/stowage/instances/proxmox"
 	"github.com/stowage-solver/stowage/instances/vbp"
 	"github.com/stowage-solver/stowage/instances/vmp"
 	"github.com/stowage-solver/stowage/internal/source"
@@ -27,6 +29,8 @@ type format struct {
 // formats are tried in order, so those with the most distinctive marks come first.
 var formats = []format{
 	exportOf(export.Kubernetes, kubernetes.Recognize, kubernetes.Read, kubernetes.Allowances()...),
+	exportOf(export.Proxmox, proxmox.Recognize, proxmox.Read, proxmox.Allowances()...),
+	exportOf(export.OpenStack, openstack.Recognize, openstack.Read, openstack.Allowances()...),
 	oneFile("alibaba", alibaba.Recognize, withoutNotes(alibaba.Read)),
 	oneFile("vbp", vbp.Recognize, withoutNotes(vbp.Read)),
 	oneFile("vmp", vmp.Recognize, withoutNotes(vmp.Read)),

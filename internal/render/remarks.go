@@ -19,15 +19,24 @@ const mostInLedger = 3
 func Ledger(w io.Writer, format string, ledger *export.Ledger, o Options) error {
 	pg := newPage(w, nil, o)
 	pg.line("Import (", format, "):")
+	width := 0
+	for _, entry := range ledger.Entries {
+		width = max(width, len(whole(entry.Count)))
+	}
+	row := func(heading, count, text string) { pg.line(fmt.Sprintf("  %-9s  %*s  %s", heading, width, count, text)) }
 	for _, kind := range export.Kinds() {
 		entries := slices.DeleteFunc(slices.Clone(ledger.Entries), func(entry export.Entry) bool { return entry.Kind != kind })
 		heading, shown := string(kind), pg.shown(len(entries), mostRows)
 		for _, entry := range entries[:shown] {
-			pg.line(fmt.Sprintf("  %-11s", heading), pg.ledgerLine(entry))
+			count := ""
+			if entry.Count > 0 {
+				count = whole(entry.Count)
+			}
+			row(heading, count, pg.ledgerLine(entry))
 			heading = ""
 		}
 		if hidden := len(entries) - shown; hidden > 0 {
-			pg.line(fmt.Sprintf("  %-11s", ""), "and ", whole(hidden), " more lines (--all lists them)")
+			row("", "", "and "+whole(hidden)+" more lines (--all lists them)")
 		}
 	}
 	pg.line()
@@ -36,9 +45,6 @@ func Ledger(w io.Writer, format string, ledger *export.Ledger, o Options) error 
 
 func (pg *page) ledgerLine(entry export.Entry) string {
 	text := entry.Text
-	if entry.Count > 0 {
-		text = whole(entry.Count) + " " + text
-	}
 	if len(entry.Names) == 0 {
 		return text
 	}
