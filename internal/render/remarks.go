@@ -12,8 +12,11 @@ import (
 	"github.com/stowage-solver/stowage/solvers"
 )
 
-// mostInLedger is how many names a line of the ledger shows, unless [Options.All] is set.
-const mostInLedger = 3
+// How much is shown, unless [Options.All] is set.
+const (
+	mostInLedger = 3 // names on a line
+	mostWarnings = 40
+)
 
 // Ledger writes what an import read, skipped and assumed.
 func Ledger(w io.Writer, format string, ledger *export.Ledger, o Options) error {
@@ -82,7 +85,7 @@ func (pg *page) startup() {
 	}
 }
 
-// cautions writes the solver's notes, and each kind of warning, however many kinds there are.
+// cautions writes the solver's notes, and the warnings of the VMs that move.
 func (pg *page) cautions(result *solvers.Result) {
 	if len(result.Notes) > 0 {
 		pg.line()
@@ -94,7 +97,9 @@ func (pg *page) cautions(result *solvers.Result) {
 	if len(warnings) > 0 {
 		pg.section("Warnings for VMs that move:")
 	}
-	for _, warning := range warnings {
+	shown := pg.shown(len(warnings), mostWarnings)
+	for _, warning := range warnings[:shown] {
 		pg.line("  ", warning.Text, " (", whole(len(warning.VMs)), "): ", pg.vmNames(warning.VMs))
 	}
+	pg.more(len(warnings) - shown)
 }

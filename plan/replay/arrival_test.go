@@ -67,3 +67,30 @@ func TestEvictionsBudgetsAndGates(t *testing.T) {
 		})
 	}
 }
+
+// BenchmarkEvictions replays 60,000 evictions of 6,000 workloads, each with a budget and a spread.
+// They run in chains that cross the workloads, so most of each budget's order is indirect.
+func BenchmarkEvictions(b *testing.B) {
+	const pods, replicas, nodes = 60_000, 10, 4000
+	homes, list := make([]problem.HostID, pods), make(steps, pods)
+	for vm := range problem.VMID(pods) {
+		homes[vm] = problem.HostID(vm % (nodes / 2))
+		list[vm] = evict(vm, homes[vm], homes[vm]+nodes/2)
+		if vm%(2*replicas) > 0 {
+			list[vm].After = []int{int(vm) - 1}
+		}
+	}
+	p := fleet(nodes, 110, homes...)
+	groups := make([]vms, pods/replicas)
+	for vm := range problem.VMID(pods) {
+		group := vm/(2*replicas)*2 + vm%2
+		p.VMs[vm].Evicted, groups[group] = true, append(groups[group], vm)
+	}
+	for _, group := range groups {
+		p.Rules = append(p.Rules, problem.Budget{VMs: group, Max: 1}, problem.Skew{VMs: group, Per: "zone"})
+	}
+	end := endOf(p, list)
+	for b.Loop() {
+		require.Empty(b, replay.Check(p, &plan.Plan{Steps: list}, end))
+	}
+}
