@@ -9,8 +9,10 @@ import (
 	"github.com/stowage-solver/stowage/instances/openstack"
 	"github.com/stowage-solver/stowage/instances/problemfile"
 	"github.com/stowage-solver/stowage/instances/proxmox"
+	"github.com/stowage-solver/stowage/instances/spreadsheet"
 	"github.com/stowage-solver/stowage/instances/vbp"
 	"github.com/stowage-solver/stowage/instances/vmp"
+	"github.com/stowage-solver/stowage/instances/vsphere"
 	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -31,9 +33,11 @@ var formats = []format{
 	exportOf(export.Kubernetes, kubernetes.Recognize, kubernetes.Read, kubernetes.Allowances()...),
 	exportOf(export.Proxmox, proxmox.Recognize, proxmox.Read, proxmox.Allowances()...),
 	exportOf(export.OpenStack, openstack.Recognize, openstack.Read, openstack.Allowances()...),
+	exportOf(export.VSphere, vsphere.Recognize, vsphere.Read, vsphere.Allowances()...),
 	oneFile("alibaba", alibaba.Recognize, withoutNotes(alibaba.Read)),
 	oneFile("vbp", vbp.Recognize, withoutNotes(vbp.Read)),
 	oneFile("vmp", vmp.Recognize, withoutNotes(vmp.Read)),
+	exportOf(export.Spreadsheet, spreadsheet.Recognize, spreadsheet.Read),
 	oneFile("problem", problemfile.Recognize, problemfile.Read),
 }
 

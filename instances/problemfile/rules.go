@@ -21,10 +21,11 @@ type ruleKind struct {
 
 var (
 	commonRuleKeys = []string{"kind", "name", "vms"}
-	ruleKeys       = append(slices.Clone(commonRuleKeys), "others", "max", "per", "hosts", "labels", "on_arrival", "counted", "among", "min_domains")
-	selectorKeys   = []string{"hosts", "labels"}
-	flowKeys       = []string{"between", "rate"}
-	ruleNames      = []string{"together", "apart", "avoid", "only", "never", "budget", "skew", "near"}
+	ruleKeys       = append(slices.Clone(commonRuleKeys),
+		"others", "max", "per", "hosts", "labels", "on_arrival", "counted", "among", "min_domains")
+	selectorKeys = []string{"hosts", "labels"}
+	flowKeys     = []string{"between", "rate"}
+	ruleNames    = []string{"together", "apart", "avoid", "only", "never", "budget", "skew", "near"}
 )
 
 var ruleKinds = map[string]ruleKind{
