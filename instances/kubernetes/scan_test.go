@@ -71,6 +71,8 @@ func TestEveryContainerGivesTheSameProblem(t *testing.T) {
 
 func TestBadExportsAreExplainedWithoutQuotingThem(t *testing.T) {
 	plain, block := exportText(t, "json", 2), exportText(t, "yaml", 2)
+	dump := plain + `{"kind": "EventList", "items": []} {"kind": "ReplicationControllerList", "items": []}`
+	sizeless := replica("a-1", "", "containers: [{resources: {requests: {cpu: SECRET}}}]")
 	for text, want := range map[string]string{
 		plain[:len(plain)/2]:                                                   "cut off",
 		block[:strings.LastIndex(block, "- apiVersion")]:                       "cut off",
@@ -80,9 +82,9 @@ func TestBadExportsAreExplainedWithoutQuotingThem(t *testing.T) {
 		`{"kind": "PodList", "metadata": {"continue": "SECRET"}, "items": []}`: "one page",
 		fourNodes():                      "no pods",
 		"---\n" + replica("a-1", "", ""): "no nodes",
-		strings.Replace(fourNodes(), "memory: 8Gi, ", "", 1):                                            `Node "a1": status.allocatable.memory is missing`,
-		fourNodes(replica("a-1", "", "containers: [{resources: {requests: {cpu: SECRET}}}]")):           "requests.cpu is not a quantity",
-		plain + `{"kind": "EventList", "items": []} {"kind": "ReplicationControllerList", "items": []}`: "cluster-info dump -A",
+		strings.Replace(fourNodes(), "memory: 8Gi, ", "", 1): `Node "a1": status.allocatable.memory is missing`,
+		fourNodes(sizeless): "requests.cpu is not a quantity",
+		dump:                "cluster-info dump -A",
 	} {
 		_, _, err := Read([]source.File{fileOf("export", text)}, export.Options{})
 		require.ErrorContains(t, err, want)
