@@ -75,6 +75,8 @@ func changeTo(p *problem.Problem, pl problem.Placement) change {
 			c.moved = append(c.moved, vm)
 		}
 	}
+	// Where the hosts of some VMs are unknown, there is no "before" to compare with.
+	c.running = c.running && (p.NoPlan == "" || len(c.started) == 0)
 	return c
 }
 
