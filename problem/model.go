@@ -293,6 +293,9 @@ func (m *Model) Fixed(u Unit) bool {
 // Social reports whether some rule ties the unit's place to that of other units.
 func (m *Model) Social(u Unit) bool { return m.units[u].memberships > 0 || m.units[u].tracked }
 
+// Followed reports whether a rule's [Tracker] follows the unit.
+func (m *Model) Followed(u Unit) bool { return m.units[u].tracked }
+
 // Tracked reports whether some rule has no form but a [Tracker]. Such a rule may tell any VMs and
 // hosts apart, and may break when a VM leaves.
 func (m *Model) Tracked() bool { return m.trackersOf != nil }

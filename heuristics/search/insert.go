@@ -8,10 +8,11 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// evict puts a unit in the pool. A unit in an old breach stays on its host until it has another,
-// because only then may it move within the domain where the rule is broken.
+// evict puts a unit in the pool. Some stay on their host until they have another: one in an old
+// breach, because only then may it move within the domain where the rule is broken, and one that a
+// tracker follows, because its absence may break the rule for others.
 func (w *worker) evict(u problem.Unit) {
-	if !w.score.breached() || w.s.Host(u) == problem.NoHost || !w.s.InBreach(u) {
+	if s := w.s; !s.Followed(u) && !(w.score.breached() && s.Host(u) != problem.NoHost && s.InBreach(u)) {
 		w.move(u, problem.NoHost)
 	}
 	w.pool = append(w.pool, u)
@@ -42,16 +43,23 @@ func (w *worker) insert(u problem.Unit) bool {
 		w.move(u, best)
 		return true
 	}
-	w.move(u, problem.NoHost)
-	if w.s.Tracked() && len(w.pool) > 0 && !w.deferred[u] {
+	if w.s.Followed(u) && len(w.pool) > 0 && !w.deferred[u] {
 		// It may need another unit of the pool to be placed first.
 		w.deferred[u] = true
 		w.pool = append(w.pool, w.pool[0])
 		w.pool[0] = u
 		return true
 	}
+	from := w.s.Host(u)
+	w.move(u, problem.NoHost)
 	if to := w.easiestToForce(u); to != problem.NoHost {
 		return w.force(u, to)
+	}
+	if from != problem.NoHost && w.spare.has(from) && w.s.Allowed(u, from) {
+		w.setOpen(from, true)
+		w.move(u, from)
+		w.recall(from)
+		return true
 	}
 	return w.openFor(u)
 }
@@ -98,7 +106,7 @@ func (w *worker) easiestToForce(u problem.Unit) problem.HostID {
 		if cost := w.forceCost(u, h); cost < bestCost {
 			best, bestCost = h, cost
 		}
-		if looked++; looked >= looks && best != problem.NoHost {
+		if looked++; looked >= looks && best != problem.NoHost || looked >= 8*looks {
 			break
 		}
 	}
