@@ -148,6 +148,11 @@ func (p processor) runs(needed processor) bool {
 
 // addProcessorRules keeps running VMs off hosts to which vMotion would refuse to take them.
 func (im *importer) addProcessorRules(c *cluster) {
+	if im.homeless > 0 {
+		// Nothing will be migrated, and the host names that do match may do so by chance.
+		im.ledger.Notef(export.Unchecked, "whether processors allow vMotion, as this export can only be sized")
+		return
+	}
 	var needs []processor
 	needing := map[processor][]*vm{}
 	for _, v := range c.vms {
@@ -181,6 +186,7 @@ func (im *importer) addProcessorRules(c *cluster) {
 			label = "vMotion needs " + needed.mode + " or later"
 		}
 		im.problem.Rules = append(im.problem.Rules, problem.Only{Label: label, VMs: idsOf(needing[needed]), On: able, OnArrival: true})
-		im.ledger.Count(export.Assumed, "VMs in clusters of mixed processors without EVC move only to the same or a later one", len(needing[needed]))
+		im.ledger.Count(export.Assumed,
+			"VMs move only to a like or later processor, as no EVC mode evens out their cluster", len(needing[needed]))
 	}
 }
