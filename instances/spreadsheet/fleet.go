@@ -142,10 +142,10 @@ func (im *importer) addHosts(c hostColumns) {
 			}
 		}
 		for _, host.Name = range names {
-			if line, taken := lines[strings.ToLower(host.Name)]; taken {
+			if line, taken := lines[table.Fold(host.Name)]; taken {
 				s.Fail(row.Line, c.name, "host %.60q is on line %d too: give each host its own name", host.Name, line)
 			}
-			lines[strings.ToLower(host.Name)], p.Hosts = row.Line, append(p.Hosts, host)
+			lines[table.Fold(host.Name)], p.Hosts = row.Line, append(p.Hosts, host)
 		}
 	}
 	im.labels = labels
@@ -169,12 +169,12 @@ func (s *sheet) hostState(row table.Row, column int) problem.HostState {
 type label struct {
 	name   string
 	column int
-	// spellings has the first spelling of each value, by its lower case.
+	// spellings has the first spelling of each value, by [table.Fold].
 	spellings map[string]string
 }
 
 func (l label) spelling(value string) string {
-	key := strings.ToLower(value)
+	key := table.Fold(value)
 	l.spellings[key] = cmp.Or(l.spellings[key], value)
 	return l.spellings[key]
 }
@@ -219,7 +219,7 @@ func (im *importer) addVMs(c vmColumns) {
 	}
 	hosts := make(map[string]problem.HostID, len(p.Hosts))
 	for h, host := range p.Hosts {
-		hosts[strings.ToLower(host.Name)] = problem.HostID(h)
+		hosts[table.Fold(host.Name)] = problem.HostID(h)
 	}
 	nothing, taken, homeless := make([]int64, len(p.Resources)), map[string]bool{}, 0
 	members := make([][]problem.VMID, len(s.Rows))
@@ -229,7 +229,7 @@ func (im *importer) addVMs(c vmColumns) {
 		if s.isOff(row, c.state) && !im.options.CountPoweredOff {
 			vm.Demand, vm.DemandWhenOn, kind = nothing, vm.Demand, "powered-off VMs, which take no room but leave a host that goes"
 		}
-		home, known := hosts[strings.ToLower(s.Text(row, c.host))]
+		home, known := hosts[table.Fold(s.Text(row, c.host))]
 		if !known {
 			home = problem.NoHost
 		}

@@ -50,6 +50,23 @@ func splitHeading(heading string) (resource, unit string) {
 	return strings.Join(slices.Compact(words), "_"), unit
 }
 
+// liftUnits makes a row of units below the header part of the headings.
+func (s *sheet) liftUnits() {
+	if len(s.Rows) == 0 || slices.ContainsFunc(s.Rows[0].Cells, table.IsNumber) {
+		return
+	}
+	lifted := false
+	for column, cell := range s.Rows[0].Cells {
+		if resource, unit := splitHeading(cell); resource == "" && unit != "" {
+			s.Header.Cells[column] += " (" + unit + ")"
+			lifted = true
+		}
+	}
+	if lifted {
+		s.Remarks, s.Rows = append(s.Remarks, s.Rows[0].Line), s.Rows[1:]
+	}
+}
+
 // numeric reports whether a column holds numbers in at least half of its filled cells.
 func (s *sheet) numeric(column int) bool {
 	numbers, filled := 0, 0

@@ -160,7 +160,7 @@ func (im *importer) assignRoles(tables []*table.Table) error {
 	}
 	im.hosts, im.vms = &sheet{Table: hosts, of: "hosts", used: map[int]bool{}}, &sheet{Table: vms, of: "VMs", used: map[int]bool{}}
 	for _, s := range []*sheet{im.hosts, im.vms} {
-		if len(s.Rows) == 0 {
+		if s.liftUnits(); len(s.Rows) == 0 {
 			s.Fail(s.Header.Line, -1, "the table of %s has no rows", s.of)
 		}
 	}

@@ -32,6 +32,7 @@ func TestVariantsGiveOneProblem(t *testing.T) {
 	assert.Equal(t, []int64{80, 64 << 30}, want.Hosts[0].Capacity)
 	assert.Equal(t, []problem.HostID{1, 0}, want.Current)
 	for name, texts := range map[string][]string{
+		"row of units":   {hostsCSV, "name,cpu,memory,host\n,cores,MiB,\nweb,0.5,1536,h2\ndb,4,32768,h1\n"},
 		"other order":    {vmsCSV, hostsCSV},
 		"one file":       {"Hosts\n" + hostsCSV + "\nVMs\n" + vmsCSV},
 		"synonyms":       {"Host,CPU Cores,RAM_GB,Zone\nh1,8,64,a\nh2,8,64,b\n", "VM,vCPUs,MemoryMB,Host\nweb,0.5,1536,H2\ndb,4,32768,h1\n"},

@@ -81,7 +81,7 @@ func (im *importer) readHosts() {
 			case t.Bool(row, quarantine):
 				h.state = problem.Cordoned
 			}
-			key := strings.ToLower(h.name)
+			key := table.Fold(h.name)
 			switch {
 			case h.cores <= 0 || h.mib <= 0:
 				t.Fail(row.Line, -1, `host %.60q needs a number above 0 in "# Cores" and in "# Memory"`, h.name)
@@ -109,7 +109,7 @@ func (t tab) cores() []int64 {
 // hostAt returns the one host that a VM's row can mean, or nil.
 func (im *importer) hostAt(name string, at place) *host {
 	var found *host
-	for _, h := range im.named[strings.ToLower(name)] {
+	for _, h := range im.named[table.Fold(name)] {
 		if !h.agrees(at) {
 			continue
 		}
@@ -127,7 +127,7 @@ func (im *importer) hostAt(name string, at place) *host {
 func (im *importer) formClusters() {
 	byName := map[string][]*cluster{}
 	find := func(at place, same func(place) bool) *cluster {
-		key := strings.ToLower(at.cluster)
+		key := table.Fold(at.cluster)
 		if i := slices.IndexFunc(byName[key], func(c *cluster) bool { return same(c.place) }); i >= 0 {
 			return byName[key][i]
 		}
@@ -213,7 +213,7 @@ func (im *importer) readDatastores() {
 func list(cell string) []string {
 	var items []string
 	for item := range strings.FieldsFuncSeq(cell, func(r rune) bool { return r == ',' || r == ';' || r == '\n' }) {
-		if item = strings.TrimSpace(item); item != "" {
+		if item = strings.Join(strings.Fields(item), " "); item != "" {
 			items = append(items, item)
 		}
 	}

@@ -190,6 +190,6 @@ func (t tab) places(clusterHeadings ...string) func(table.Row) place {
 
 // agrees reports whether the two could be the same place.
 func (p place) agrees(other place) bool {
-	same := func(a, b string) bool { return a == "" || b == "" || strings.EqualFold(a, b) }
+	same := func(a, b string) bool { return a == "" || b == "" || a == b || table.Fold(a) == table.Fold(b) }
 	return same(p.vCenter, other.vCenter) && same(p.datacenter, other.datacenter) && same(p.cluster, other.cluster)
 }

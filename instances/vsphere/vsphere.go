@@ -32,7 +32,7 @@ type importer struct {
 	problem  *problem.Problem
 	tabs     map[string][]tab
 	hosts    []*host
-	named    map[string][]*host // by name in lower case
+	named    map[string][]*host // by folded name
 	clusters []*cluster
 	// vms are those of the problem, in its order.
 	vms []*vm

@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/stowage-solver/stowage/internal/source"
 )
 
@@ -218,6 +220,12 @@ func Key(text string) string {
 		}
 		return -1
 	}, text)
+}
+
+// Fold returns what the spellings of one name have in common, whatever their letter case, their
+// kind of spaces and their way to encode accents.
+func Fold(name string) string {
+	return strings.ToLower(norm.NFC.String(strings.Join(strings.Fields(name), " ")))
 }
 
 // Column returns the index of the column with the first of the headings that the table has, or -1.

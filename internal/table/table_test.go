@@ -70,6 +70,10 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestFold(t *testing.T) {
+	assert.Equal(t, "zürich 1", Fold("Zu\u0308rich\u00a01"))
+}
+
 func TestWholeNumbersSettleTheSeparator(t *testing.T) {
 	values, err := sizes("name;size\na;8.192\nb;32.000\n", true)
 	require.NoError(t, err)
