@@ -26,7 +26,9 @@ func Ledger(w io.Writer, format string, ledger *export.Ledger, o Options) error 
 	for _, entry := range ledger.Entries {
 		width = max(width, len(whole(entry.Count)))
 	}
-	row := func(heading, count, text string) { pg.line(fmt.Sprintf("  %-9s  %*s  %s", heading, width, count, text)) }
+	row := func(heading, count, text string) {
+		pg.line(fmt.Sprintf("  %-9s  %*s  %s", heading, width, count, text))
+	}
 	for _, kind := range export.Kinds() {
 		entries := slices.DeleteFunc(slices.Clone(ledger.Entries), func(entry export.Entry) bool { return entry.Kind != kind })
 		heading, shown := string(kind), pg.shown(len(entries), mostRows)
