@@ -28,7 +28,8 @@ expect() {
 settle() {
   local task status deadline=$((SECONDS + ${WAIT_SECONDS:-3600}))
   while :; do
-    task=$(field "$2" OS-EXT-STS:task_state) && status=$(field "$2" status) || fail "cannot read the state of $1"
+    task=$(field "$2" OS-EXT-STS:task_state) || fail "cannot read the task of $1"
+    status=$(field "$2" status) || fail "cannot read the state of $1"
     [[ $status != ERROR ]] || fail "$1 is in ERROR"
     if [[ ${task:-None} == None && $status != "${3:-}" ]]; then return; fi
     ((SECONDS < deadline)) || fail "gave up waiting for $1"

@@ -107,7 +107,8 @@ power_off() {
     say "$1 runs this script, and is left on"
     return
   fi
-  total=$(votes 'Total votes') && quorum=$(votes Quorum) || fail "cannot count the cluster's votes"
+  total=$(votes 'Total votes') || fail "cannot count the cluster's votes"
+  quorum=$(votes Quorum) || fail "cannot read the cluster's quorum"
   ((total > quorum)) || fail "the cluster would lose its quorum without $1"
   retire "$1"
   pvesh create "/nodes/$1/status" --command shutdown || fail "could not shut down $1"
