@@ -20,7 +20,8 @@ var (
 	// location matches the labels by which a VM's row can choose its hosts.
 	location = regexp.MustCompile(`^(` + locations + `)$`)
 	// notResource matches columns whose numbers are not amounts.
-	notResource = regexp.MustCompile(`^(` + locations + `|group|tier|priority|year|version|generation|vlan|cost|price|index|unnamed_\d+)$|(^|_)id$|%`)
+	notResource = regexp.MustCompile(`^(` + locations + `|group|tier|priority|year|version|generation|vlan|cost|price|index)$|` +
+		`^unnamed_|(^|_)id$|%`)
 	// private matches columns that may hold what must not be copied into any output.
 	private = regexp.MustCompile(`pass|pwd|secret|token|credential|licen[cs]e_key|serial|comment|descr|remark|annotation|` +
 		`(^|_)(notes?|key|ip|address|owner|contact|e?mail|user|username|login)(_|$)`)

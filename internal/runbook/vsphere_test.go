@@ -99,6 +99,29 @@ func TestVSphereScript(t *testing.T) {
 	}
 }
 
+func TestVSphereScriptTakesOneVCenterAtATime(t *testing.T) {
+	if _, err := exec.LookPath("bash"); err != nil {
+		t.Skip("needs bash")
+	}
+	p, _ := vsphereFixture()
+	p.Hosts[0].Ref["vcenter"], p.Hosts[1].Ref["vcenter"] = "east", "west"
+	steps := &plan.Plan{Steps: []plan.Step{{Action: plan.PowerOff, Host: 0}, {Action: plan.PowerOff, Host: 1}}}
+	var text strings.Builder
+	require.NoError(t, Write(&text, p, steps, problem.Placement{}))
+	dir := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "govc"), []byte(vsphereMock), 0o755))
+	run := func(vCenter string) error {
+		shell := exec.Command("bash", "-c", text.String())
+		shell.Dir, shell.Env = dir, []string{"PATH=" + dir + ":" + os.Getenv("PATH"), "VCENTER=" + vCenter}
+		return shell.Run()
+	}
+	assert.Error(t, run(""))
+	require.NoError(t, run("west"))
+	log, _ := os.ReadFile(filepath.Join(dir, "log"))
+	assert.Contains(t, string(log), "host-2")
+	assert.NotContains(t, string(log), "host-1")
+}
+
 func TestVSphereScriptRefusesWhatGovcCannotDo(t *testing.T) {
 	var text strings.Builder
 	p, steps := vsphereFixture()

@@ -105,7 +105,7 @@ func (s *sheet) add(line int, cells []string) int {
 			width = i + 1
 		}
 	}
-	if width > 0 {
+	if slices.ContainsFunc(cells, func(cell string) bool { return !IsBlank(cell) }) {
 		s.rows = append(s.rows, Row{Line: line, Cells: slices.Clone(cells[:width])})
 	}
 	return width

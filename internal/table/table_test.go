@@ -43,6 +43,7 @@ var variants = map[string]string{
 	"total":           "name,size\na,1.5\nb,2048\nTotal,2049.5\n\nMade by hand\n",
 	"bare total":      "name,size\na,1.5\nb,2048\n,2049.5\n",
 	"repeated header": "name,size\na,1.5\nname,size\n# old\nb,2048\n",
+	"row of dashes":   "name,size\n-,-\na,1.5\nb,2048\n",
 	"bare quote":      "name,size\n19\" a,$1.50\nb,2048\n",
 }
 
