@@ -35,8 +35,8 @@ type trial struct {
 	steps             []plan.Step
 }
 
-func newTrial(t *testing.T, c *kubetest.Cluster, seed uint64, goals ...problem.Goal) *trial {
-	tr := &trial{world: build(t, c, randomCluster(seed), core.DefaultSchedulerName)}
+func newTrial(t *testing.T, c *kubetest.Cluster, d *design, goals ...problem.Goal) *trial {
+	tr := &trial{world: build(t, c, d, core.DefaultSchedulerName)}
 	tr.problem, tr.result = tr.solve(goals...)
 	require.NotNil(t, tr.result.Plan)
 	for _, step := range tr.result.Plan.Steps {
@@ -53,7 +53,6 @@ func newTrial(t *testing.T, c *kubetest.Cluster, seed uint64, goals ...problem.G
 	}
 	t.Logf("%d nodes to %d, %d evictions, %d of %d pending pods placed",
 		len(tr.nodes), nodesOn(tr.result), tr.evictions, tr.starts, len(tr.pending))
-	require.True(t, tr.result.Placement.On[tr.host(nodeName(0))], "the control plane must stay")
 	return tr
 }
 
@@ -79,7 +78,7 @@ func TestTheSchedulerAcceptsOurPlans(t *testing.T) {
 	moved, ran, nodes, kept := map[string]int{}, 0, 0, 0
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
-			tr := newTrial(t, c, seed)
+			tr := newTrial(t, c, randomCluster(seed))
 			ran, nodes, kept = ran+1, nodes+len(tr.nodes), kept+nodesOn(tr.result)
 			for _, step := range tr.steps {
 				moved[tr.pod(step).Labels["app"]]++
@@ -103,7 +102,7 @@ func TestTheSchedulerAcceptsOurBalancing(t *testing.T) {
 	c, seeds := startTrials(t)
 	for seed := range uint64(max(1, seeds/3)) {
 		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
-			tr := newTrial(t, c, seed, problem.Balance)
+			tr := newTrial(t, c, randomCluster(seed), problem.Balance)
 			fromNodeThatStays := func(step plan.Step) bool { return step.Action == plan.Evict && tr.result.Placement.On[step.From] }
 			assert.True(t, slices.ContainsFunc(tr.steps, fromNodeThatStays), "no pod leaves a node that stays")
 			tr.prove()
@@ -111,7 +110,21 @@ func TestTheSchedulerAcceptsOurBalancing(t *testing.T) {
 	}
 }
 
+// Here room is what binds, not rules, so it is the slack that is on trial.
+func TestTightPlansLeaveNoPodPending(t *testing.T) {
+	c, seeds := startTrials(t)
+	for seed := range uint64(max(1, seeds/3)) {
+		t.Run(fmt.Sprint("seed-", seed), func(t *testing.T) {
+			tr := newTrial(t, c, packingCluster(seed))
+			assert.Less(t, nodesOn(tr.result), len(tr.nodes)*9/10, "the plan frees too few nodes to prove much")
+			tr.replayFreely()
+			tr.requireFreedNodesEmpty()
+		})
+	}
+}
+
 func (tr *trial) prove() {
+	require.True(tr.t, tr.result.Placement.On[tr.host(nodeName(0))], "the control plane must stay")
 	tr.replayToOurTargets()
 	tr.undo()
 	tr.replayFreely()
@@ -200,7 +213,7 @@ func (tr *trial) requireFreedNodesEmpty() {
 }
 
 func TestTheRunbookEmptiesNodes(t *testing.T) {
-	tr := newTrial(t, start(t), 1)
+	tr := newTrial(t, start(t), randomCluster(1))
 	require.Positive(t, tr.evictions)
 	var script, said bytes.Buffer
 	require.NoError(t, runbook.Write(&script, tr.problem, tr.result.Plan, tr.result.Placement))
