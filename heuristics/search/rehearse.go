@@ -3,6 +3,7 @@ package search
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -243,8 +244,15 @@ func (r *rehearsal) choose(u problem.Unit, from problem.HostID, sign, noise floa
 			continue
 		}
 		score := noise * r.random.fraction()
-		for _, resource := range r.scored {
-			score += sign * float64(r.s.Free(h)[resource]) / float64(max(1, r.s.Problem.Hosts[h].Capacity[resource])) / 2
+		var free [2]float64
+		for i, resource := range r.scored {
+			left := r.s.Free(h)[resource] - r.s.Demand(u)[resource]
+			free[i] = float64(left) / float64(max(1, r.s.Problem.Hosts[h].Capacity[resource]))
+		}
+		score += sign * (free[0] + free[1]) / 2
+		if sign > 0 {
+			// The default scheduler also prefers a node whose CPU and memory end up equally full.
+			score -= math.Abs(free[0]-free[1]) / 2
 		}
 		if (best == problem.NoHost || score > bestScore) && r.accepts(u, h) {
 			best, bestScore = h, score

@@ -4,12 +4,9 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 )
-
-func init() { writers[export.Kubernetes] = writeKubernetes }
 
 // kubernetesName admits every name and UID of a node, namespace or pod. What it admits is safe in a
 // URL, in JSON and as an argument.

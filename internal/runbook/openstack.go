@@ -3,11 +3,8 @@ package runbook
 import (
 	"fmt"
 
-	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/problem"
 )
-
-func init() { writers[export.OpenStack] = writeOpenStack }
 
 const openStackFunctions = `
 # Run this with an administrator's credentials. WAIT_SECONDS limits the wait for one step.

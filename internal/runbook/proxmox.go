@@ -8,8 +8,6 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-func init() { writers[export.Proxmox] = writeProxmox }
-
 var (
 	proxmoxID   = regexp.MustCompile(`^[0-9]+$`)
 	proxmoxType = regexp.MustCompile(`^(qemu|lxc)$`)

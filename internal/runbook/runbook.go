@@ -10,13 +10,19 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 )
 
 // writers has, by [problem.Problem.Platform], what writes the body of the script's main function.
 // A writer fails if a host or VM that the plan touches lacks what the platform knows it by.
-var writers = map[string]func(*script) error{}
+var writers = map[string]func(*script) error{
+	export.Kubernetes: writeKubernetes,
+	export.VSphere:    writeVSphere,
+	export.Proxmox:    writeProxmox,
+	export.OpenStack:  writeOpenStack,
+}
 
 // Supports returns why no runbook can be written for a problem, or nil.
 func Supports(p *problem.Problem) error {

@@ -4,12 +4,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 )
-
-func init() { writers[export.VSphere] = writeVSphere }
 
 // vsphereFunctions never give govc a name, which it would read as a pattern or a path. They look
 // names up in a listing, and pass on the object's reference.
