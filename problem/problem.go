@@ -52,6 +52,8 @@ type Host struct {
 	State HostState
 	// KeepOn leaves the host on even when it is empty.
 	KeepOn bool
+	// Offer, if not empty, says that the host does not exist yet, and names the type to buy for it.
+	Offer string
 	// Ref holds what the platform knows the host by, for runbooks. Solvers ignore it.
 	Ref map[string]string
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/problem"
 )
 
