@@ -55,28 +55,60 @@ func outputFlag(cmd *cobra.Command, formats ...string) *choice {
 // mostOvercommit is far above any ratio in use.
 const mostOvercommit = 1000
 
-// overcommitFlag adds --overcommit, which takes RESOURCE=RATIO between commas, and may be repeated.
+// overcommitFlag adds --overcommit.
 func overcommitFlag(cmd *cobra.Command, ratios map[string]float64) {
-	cmd.Flags().Func("overcommit", "allocate this much for each unit that a host has: `cpu=4`[,memory=1.2]", func(text string) error {
+	const usage = "allocate this much for each unit that a host has: `cpu=4`[,memory=1.2]"
+	resourceFlag(cmd, "overcommit", usage, ratios, func(name, number string) (float64, error) {
+		ratio, err := strconv.ParseFloat(strings.TrimSuffix(number, ":1"), 64)
+		switch {
+		case name == "" || err != nil:
+			return 0, errors.New("give a resource and its ratio, with a point for decimals, such as cpu=4,memory=1.2")
+		case !(ratio > 0 && ratio <= mostOvercommit):
+			return 0, fmt.Errorf("the ratio of %s must be above 0 and at most %d", name, mostOvercommit)
+		}
+		return ratio, nil
+	})
+}
+
+// maxUseFlag adds --max-use.
+func maxUseFlag(cmd *cobra.Command, shares map[string]float64) {
+	const usage = "fill no host beyond this share of a resource: `cpu=80%`[,memory=0.9]"
+	resourceFlag(cmd, "max-use", usage, shares, func(name, number string) (float64, error) {
+		number, inPercent := strings.CutSuffix(number, "%")
+		share, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+		if inPercent {
+			share /= 100
+		}
+		switch {
+		case name == "" || err != nil:
+			return 0, errors.New("give a resource and its share, with a point for decimals, such as cpu=80%,memory=0.9")
+		case !(share > 0 && share <= 1):
+			return 0, fmt.Errorf("the share of %s must be above 0 and at most 100%%: write it as 80%% or 0.8", name)
+		}
+		return share, nil
+	})
+}
+
+// resourceFlag adds a flag that takes RESOURCE=NUMBER between commas, and may be repeated.
+func resourceFlag(cmd *cobra.Command, flag, usage string, values map[string]float64, parse func(name, number string) (float64, error)) {
+	cmd.Flags().Func(flag, usage, func(text string) error {
 		for item := range strings.SplitSeq(text, ",") {
 			name, number, _ := strings.Cut(item, "=")
 			if name = strings.TrimSpace(name); strings.EqualFold(name, "cpu") || strings.EqualFold(name, "memory") {
 				name = strings.ToLower(name)
 			}
-			ratio, err := strconv.ParseFloat(strings.TrimSuffix(strings.TrimSpace(number), ":1"), 64)
-			switch {
-			case name == "" || err != nil:
-				return errors.New("give a resource and its ratio, with a point for decimals, such as cpu=4,memory=1.2")
-			case !(ratio > 0 && ratio <= mostOvercommit):
-				return fmt.Errorf("the ratio of %s must be above 0 and at most %d", name, mostOvercommit)
-			case ratios[name] != 0:
+			value, err := parse(name, strings.TrimSpace(number))
+			if err != nil {
+				return err
+			}
+			if values[name] != 0 {
 				return fmt.Errorf("%s is given twice", name)
 			}
-			ratios[name] = ratio
+			values[name] = value
 		}
 		return nil
 	})
-	complete(cmd, "overcommit", cobra.NoFileCompletions)
+	complete(cmd, flag, cobra.NoFileCompletions)
 }
 
 // countFlag adds a flag that takes a whole number from 0 to most.

@@ -44,6 +44,8 @@ func problemInput(cmd *cobra.Command) *input {
 	listFlag(cmd, "drain", "`hosts` that must end empty; without --goal, the goal is then moves", &in.settings.Drain)
 	countFlag(cmd, "max-moves", "move at most `N` running VMs", math.MaxInt32, func(n int) { in.settings.MaxMoves = &n })
 	overcommitFlag(cmd, in.options.Overcommit)
+	in.settings.MaxUse = map[string]float64{}
+	maxUseFlag(cmd, in.settings.MaxUse)
 	cmd.Flags().BoolVar(&in.options.CountPoweredOff, "count-powered-off", false, "keep room for the VMs that are switched off")
 	listFlag(cmd, "allow", "`kinds` of disruption to accept in an export, as its ledger names them, or all", &in.options.Allow)
 	cmd.Flags().BoolVar(&in.detail.All, "all", false, "in text and the ledger, list every host, VM, step and breach, however many")
@@ -79,6 +81,9 @@ func (in *input) load(cmd *cobra.Command, paths []string) (*problem.Problem, err
 	p, err := in.settings.Apply(instance.Problem)
 	if err != nil {
 		return nil, badInput{err}
+	}
+	if len(in.settings.MaxUse) > 0 {
+		notify(cmd.ErrOrStderr(), "with --max-use, capacities and percentages are of the part of each host that it allows")
 	}
 	return p, nil
 }

@@ -21,6 +21,8 @@ type Settings struct {
 	MaxMoves *int
 	// Overcommit multiplies each host's capacity of the resources that it names.
 	Overcommit map[string]float64
+	// MaxUse leaves each host only that share of the resources that it names.
+	MaxUse map[string]float64
 	// CountPoweredOff gives VMs that are switched off their demand when on.
 	CountPoweredOff bool
 }
@@ -35,8 +37,13 @@ func (s Settings) Apply(original *problem.Problem) (*problem.Problem, error) {
 		switchOn(&p)
 	}
 	if len(s.Overcommit) > 0 {
-		if err := overcommit(&p, s.Overcommit); err != nil {
+		if err := scale(&p, s.Overcommit); err != nil {
 			return nil, fmt.Errorf("--overcommit: %w", err)
+		}
+	}
+	if len(s.MaxUse) > 0 {
+		if err := scale(&p, s.MaxUse); err != nil {
+			return nil, fmt.Errorf("--max-use: %w", err)
 		}
 	}
 	if len(s.Drain) > 0 {
@@ -102,7 +109,7 @@ func switchOn(p *problem.Problem) {
 	}
 }
 
-func overcommit(p *problem.Problem, ratios map[string]float64) error {
+func scale(p *problem.Problem, ratios map[string]float64) error {
 	var names []string
 	for _, resource := range p.Resources {
 		names = append(names, resource.Name)
@@ -117,6 +124,10 @@ func overcommit(p *problem.Problem, ratios map[string]float64) error {
 			host := &p.Hosts[h]
 			host.Capacity = slices.Clone(host.Capacity)
 			host.Capacity[r] = export.Overcommitted(host.Capacity[r], ratios[name])
+			if host.Overhead != nil {
+				// A host whose own use is past the new capacity has no room, and is not invalid.
+				host.Capacity[r] = max(host.Capacity[r], host.Overhead[r])
+			}
 		}
 	}
 	return p.Validate()
