@@ -228,3 +228,11 @@ func (pg *page) newVMs(vms []problem.VMID, pl problem.Placement) {
 	pg.table("", rows)
 	pg.more(len(vms) - len(rows))
 }
+
+// Verdict says in a line what the result's status means for the user.
+func Verdict(p *problem.Problem, r *solvers.Result) string {
+	return verdict(r, changeTo(p, r.Placement))
+}
+
+// The wording of figures, which the HTML report shares.
+var Whole, Counted, Amount, Gap, Percent, Clock, Effort, Describe = whole, counted, amount, gap, percent, clock, effort, describe

@@ -1,0 +1,227 @@
+package report
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/stowage-solver/stowage/headroom"
+	"github.com/stowage-solver/stowage/internal/render"
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// tone is the class in page.css that colours a statement.
+type tone string
+
+const (
+	good    tone = "good"
+	doubt   tone = "doubt"
+	bad     tone = "bad"
+	neutral tone = ""
+)
+
+// summary is the top of the page.
+type summary struct {
+	Status                   solvers.Status
+	Tone                     tone
+	Headline, Verdict, Scope string
+	Solver                   string
+	Figures                  []figure
+	Goals                    []goalRow
+	Safety                   safety
+}
+
+// figure is one headline number. Before is empty if there is nothing to compare with.
+type figure struct {
+	Label, Before, Value, Change, Bound string
+	Tone                                tone
+}
+
+type goalRow struct {
+	Name, Before, Value, Bound, Gap string
+}
+
+// safety says whether the answer survives a loss.
+type safety struct {
+	Tone           tone
+	Headline, Text string
+	Failures       capped[headroom.Failure]
+}
+
+func summarise(page Page, f *fleet) summary {
+	p, result := page.Problem, page.Result
+	s := summary{
+		Status:   result.Status,
+		Tone:     good,
+		Headline: f.headline(result),
+		Verdict:  sentence(render.Verdict(p, result)),
+		Scope:    render.Counted(len(p.VMs), "VM") + " · " + render.Counted(len(p.Rules), "rule"),
+		Solver:   result.Solver + ", " + max(result.Elapsed, time.Millisecond).Round(time.Millisecond).String(),
+		Figures:  f.figures(result),
+		Safety:   safetyOf(page.Headroom),
+	}
+	if !result.Status.Complete() {
+		s.Tone = bad
+	}
+	for _, value := range result.Goals {
+		moves := value.Name == problem.Moves.Name()
+		if moves && !f.compared && len(result.Goals) > 1 {
+			continue
+		}
+		row := goalRow{value.Name, "-", render.Amount(value.Name, value.Value), render.Amount(value.Name, value.Bound), render.Gap(value)}
+		goals := p.ActiveGoals()
+		if i := slices.IndexFunc(goals, func(g problem.Goal) bool { return g.Name() == value.Name }); i >= 0 && f.compared && !moves {
+			row.Before = render.Amount(value.Name, goals[i].Value(p, f.before.Placement))
+		}
+		s.Goals = append(s.Goals, row)
+	}
+	return s
+}
+
+func (f *fleet) headline(result *solvers.Result) string {
+	vms := render.Counted(f.after.placedVMs, "VM")
+	if len(result.Unplaced) > 0 {
+		vms = render.Whole(f.after.placedVMs) + " of " + render.Counted(len(f.p.VMs), "VM")
+	}
+	text := vms + " on " + render.Counted(f.after.hosts, "host")
+	switch {
+	case !f.compared:
+		return text
+	case f.after.hosts < f.before.hosts:
+		return text + ", down from " + render.Whole(f.before.hosts)
+	case f.after.hosts > f.before.hosts:
+		return text + ", up from " + render.Whole(f.before.hosts)
+	}
+	return text + ", as many as today"
+}
+
+func (f *fleet) figures(result *solvers.Result) []figure {
+	figures := []figure{f.figure("Hosts", problem.Hosts, result)}
+	for _, measure := range []struct {
+		label  string
+		goal   problem.Goal
+		stated func(*problem.Host) bool
+	}{
+		{"Cost", problem.Cost, func(h *problem.Host) bool { return h.Cost > 0 }},
+		{"Power", problem.Energy, func(h *problem.Host) bool { return h.Power.Peak > 0 }},
+	} {
+		stated, silent := 0, 0
+		for _, h := range f.shown {
+			if f.fate(h) == unused {
+				continue
+			}
+			if measure.stated(&f.p.Hosts[h]) {
+				stated++
+			} else {
+				silent++
+			}
+		}
+		if stated == 0 {
+			continue
+		}
+		if silent > 0 {
+			measure.label += " (none stated for " + render.Counted(silent, "host") + ")"
+		}
+		figures = append(figures, f.figure(measure.label, measure.goal, result))
+	}
+	if _, wanted := result.Goal(problem.Balance.Name()); wanted {
+		figures = append(figures, f.figure("Peak use", problem.Balance, result))
+	}
+	if f.compared {
+		moves := figure{Label: "VMs moved", Value: render.Whole(int(problem.Moves.Value(f.p, result.Placement)))}
+		if result.Plan != nil && len(result.Plan.Steps) > 0 {
+			moves.Change = "in about " + render.Clock(result.Plan.Seconds())
+		}
+		moves.Bound = bound(problem.Moves, result)
+		figures = append(figures, moves)
+	}
+	if left := len(result.Unplaced); left > 0 {
+		figures = append(figures, figure{Label: "VMs left out", Value: render.Whole(left), Change: "reasons below", Tone: bad})
+	}
+	if left := len(result.Violations); left > 0 {
+		figures = append(figures, figure{Label: "Breaches that remain", Value: render.Whole(left), Change: "listed below", Tone: bad})
+	}
+	return figures
+}
+
+func (f *fleet) figure(label string, goal problem.Goal, result *solvers.Result) figure {
+	amount := func(value float64) string { return render.Amount(goal.Name(), value) }
+	if goal == problem.Energy {
+		amount = power
+	}
+	before, after := goal.Value(f.p, f.before.Placement), goal.Value(f.p, f.after.Placement)
+	fig := figure{Label: label, Value: amount(after), Bound: bound(goal, result)}
+	if !f.compared {
+		return fig
+	}
+	if amount(before) == fig.Value {
+		fig.Change = "no change"
+		return fig
+	}
+	fig.Before, fig.Change, fig.Tone = amount(before), "saves ", good
+	if after > before {
+		fig.Change, fig.Tone = "up by ", neutral
+	}
+	fig.Change += amount(math.Abs(after - before))
+	if before > 0 && goal != problem.Balance {
+		fig.Change += " (" + render.Percent(math.Abs(after-before)/before) + ")"
+	}
+	return fig
+}
+
+// power is short enough for a headline.
+func power(watts float64) string {
+	unit := " W"
+	for _, larger := range []string{" kW", " MW"} {
+		if watts >= 1000 {
+			watts, unit = watts/1000, larger
+		}
+	}
+	return render.Amount("", watts) + unit
+}
+
+// bound is empty for a measure that was no goal, or has no bound.
+func bound(goal problem.Goal, result *solvers.Result) string {
+	value, wanted := result.Goal(goal.Name())
+	if !wanted || math.IsInf(value.Bound, 0) {
+		return ""
+	}
+	return "Lower bound " + render.Amount(value.Name, value.Bound) + ", gap " + render.Gap(value)
+}
+
+func safetyOf(report *headroom.Report) safety {
+	if report == nil || report.Need.Spare == 0 {
+		return safety{Tone: doubt, Headline: "The loss of a host was not checked"}
+	}
+	s := safety{Text: report.Summary}
+	switch report.Verdict {
+	case headroom.Survives:
+		s.Tone, s.Headline = good, "Survives "
+	case headroom.Fails:
+		s.Tone, s.Headline = bad, "Does not survive "
+	default:
+		s.Tone, s.Headline = doubt, "Not known to survive "
+	}
+	s.Headline += report.Need.String()
+	if strings.EqualFold(strings.TrimSuffix(s.Text, "."), s.Headline) {
+		s.Text = ""
+	}
+	untold := slices.DeleteFunc(slices.Clone(report.Failures), func(f headroom.Failure) bool {
+		return strings.Contains(report.Summary, f.Message)
+	})
+	s.Failures = first(untold, mostRows)
+	return s
+}
+
+// sentence gives a line of the terminal's output a capital and a full stop.
+func sentence(line string) string {
+	if line == "" {
+		return ""
+	}
+	if initial := line[0]; 'a' <= initial && initial <= 'z' {
+		line = strings.ToUpper(line[:1]) + line[1:]
+	}
+	return strings.TrimSuffix(line, ".") + "."
+}
