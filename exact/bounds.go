@@ -53,6 +53,9 @@ func (p *Prover) Bound(s *problem.State, g int, breached bool) int64 {
 // impossible. The flag is as for [Prover.Bound].
 func (p *Prover) Certify(s *problem.State, breached bool) solvers.Answer {
 	answer := solvers.Answer{Placement: s.Placement(s.Assignment())}
+	for h := range answer.Placement.On {
+		answer.Placement.On[h] = s.On(problem.HostID(h))
+	}
 	for g, goal := range s.Problem.ActiveGoals() {
 		score, bound := s.Score(g), p.Bound(s, g, breached)
 		value := ValueOf(&s.Goals[g], bound)

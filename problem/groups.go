@@ -168,6 +168,17 @@ func (m *Model) Rivals(u Unit) int {
 	return rivals
 }
 
+// SameDomains reports whether the rules on a unit see two hosts as being in the same zones and racks.
+func (m *Model) SameDomains(u Unit, a, b HostID) bool {
+	same := func(per *Domains) bool { return per.single || per.of[a] == per.of[b] }
+	for _, per := range m.forms.domains {
+		if m.units[u].tracked && !same(per) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(m.membershipsOf(u), func(in membership) bool { return !same(m.groups[in.group].per) })
+}
+
 // tally counts the VMs of each group in one domain, in rising order of group.
 type tally []membership
 

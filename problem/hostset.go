@@ -46,6 +46,16 @@ func (s HostSet) All() iter.Seq[HostID] {
 	}
 }
 
+// Covers reports whether the set holds all of another.
+func (s HostSet) Covers(other HostSet) bool {
+	for i, word := range other.words {
+		if word&^s.words[i] != 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // Complement returns the hosts that the set lacks.
 func (s HostSet) Complement() HostSet {
 	other := NewHostSet(s.hosts)

@@ -48,7 +48,14 @@ func (goal *goalState) settled(score int64) int64 {
 }
 
 // On reports whether a host holds a unit or must be kept on.
-func (s *State) On(h HostID) bool { return len(s.residents[h]) > 0 || s.Problem.Hosts[h].KeepOn }
+func (s *State) On(h HostID) bool { return len(s.residents[h]) > 0 || s.keptOn[h] }
+
+// KeepOn leaves a host on from now, even when it is empty.
+func (s *State) KeepOn(h HostID) {
+	s.chargeHosts(h, NoHost, -1)
+	s.keptOn[h] = true
+	s.chargeHosts(h, NoHost, 1)
+}
 
 func (s *State) peak() int64 {
 	var peak int64
@@ -65,7 +72,7 @@ func (s *State) peak() int64 {
 }
 
 func (s *State) hostScore(goal *goalState, h HostID, free []int64, residents int) int64 {
-	if residents == 0 && !s.Problem.Hosts[h].KeepOn {
+	if residents == 0 && !s.keptOn[h] {
 		return 0
 	}
 	var score int64

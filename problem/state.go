@@ -14,6 +14,8 @@ type State struct {
 	residents [][]Unit
 	// slot is each unit's index among its host's residents.
 	slot []int32
+	// keptOn marks the hosts that are on even when empty.
+	keptOn []bool
 	// free is by host and then resource.
 	free []int64
 
@@ -45,6 +47,9 @@ func NewState(m *Model) *State {
 	}
 	for u := range Unit(m.Units()) {
 		s.moved += m.Moves(u, NoHost)
+	}
+	for h := range m.Problem.Hosts {
+		s.keptOn = append(s.keptOn, m.Problem.Hosts[h].KeepOn)
 	}
 	for _, tracked := range m.forms.tracked {
 		s.rules = append(s.rules, tracked.start())
