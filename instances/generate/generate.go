@@ -57,7 +57,7 @@ type design struct {
 	build        func(b *builder) error
 }
 
-var designs = slices.Concat(vectorDesigns, plantedDesigns, cloudDesigns, appDesigns)
+var designs = slices.Concat(vectorDesigns, plantedDesigns, cloudDesigns, appDesigns, mixDesigns)
 
 // Families lists what [New] can make.
 func Families() []Family {
