@@ -12,6 +12,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"strings"
 
 	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/export"
@@ -36,9 +37,21 @@ var (
 	//go:embed page.html
 	markup string
 	//go:embed page.css
-	style string
+	styleSheet string
 	//go:embed page.js
-	script string
+	sharedScript string
+	//go:embed hosts.js
+	hostsScript string
+	//go:embed gantt.js
+	ganttScript string
+	//go:embed front.js
+	frontScript string
+	//go:embed search.js
+	searchScript string
+
+	// A browser turns CRLF into LF before it checks a digest, and a checkout may have CRLF.
+	style  = strings.ReplaceAll(styleSheet, "\r", "")
+	script = strings.ReplaceAll(sharedScript+hostsScript+ganttScript+frontScript+searchScript, "\r", "")
 
 	layout = template.Must(template.New("page").Funcs(template.FuncMap{
 		"text":  printable.Text,
