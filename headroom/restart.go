@@ -36,8 +36,10 @@ type cluster struct {
 
 // site is a placement on which losses are tried, and undone.
 type site struct {
-	s        *problem.State
-	need     Need
+	s    *problem.State
+	need Need
+	// home is where each unit is between losses.
+	home     []problem.HostID
 	on, lost []bool
 	clusters []*cluster
 	// domainOf numbers each host's domain within its cluster.
@@ -58,7 +60,8 @@ func newSite(p *problem.Problem, pl problem.Placement, need Need) (*site, error)
 		s: problem.NewState(m), need: need, on: slices.Clone(pl.On), lost: make([]bool, m.Hosts()),
 		domainOf: make([]int, m.Hosts()), scarcity: heuristics.Scarcity(m), bound: make([]bool, m.Units()),
 	}
-	x.s.Assign(m.Homes())
+	x.home = m.Homes()
+	x.s.Assign(x.home)
 	x.formClusters()
 	for _, c := range x.clusters {
 		x.markBound(c)
@@ -137,7 +140,7 @@ func (x *site) lose(hosts []problem.HostID) []problem.Unit {
 
 func (x *site) restore(hosts []problem.HostID, units []problem.Unit) {
 	for _, u := range units {
-		x.s.Move(u, x.s.Home(u))
+		x.s.Move(u, x.home[u])
 	}
 	for _, h := range hosts {
 		x.lost[h] = false

@@ -61,6 +61,7 @@ func (s sparing) Place(ctx context.Context, m *problem.Model, o solvers.Options)
 	if level := c.levelled(plain.Placement); level != nil && ctx.Err() == nil {
 		c.solveAndEnter(ctx, level)
 	}
+	c.clearAndEnter(ctx, plain)
 	if p.Running() && !slices.Equal(c.best.Placement.On, plain.Placement.On) {
 		if ctx.Err() == nil {
 			c.solveAndEnter(ctx, keepingOn(p, c.best.Placement.On))
@@ -97,12 +98,11 @@ func (c *contest) solveAndEnter(ctx context.Context, variant *problem.Problem) {
 	}
 }
 
-// enter adds spares to an answer, and keeps it if it is the best.
-func (c *contest) enter(ctx context.Context, answer solvers.Answer) error {
+func (c *contest) newRecruiter(pl problem.Placement) (*recruiter, error) {
 	p := c.model.Problem
-	x, err := newSite(p, answer.Placement, c.need)
+	x, err := newSite(p, pl, c.need)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r := &recruiter{site: x, cost: make([]int64, len(p.Hosts)), natives: make([]int, len(p.Hosts))}
 	if g := slices.IndexFunc(c.model.Goals, func(form problem.GoalForm) bool { return form.On != nil }); g >= 0 {
@@ -113,6 +113,32 @@ func (c *contest) enter(ctx context.Context, answer solvers.Answer) error {
 			r.natives[h]++
 		}
 	}
+	return r, nil
+}
+
+// clearAndEnter tries room in place of some spares, if there are more than the loss itself takes.
+func (c *contest) clearAndEnter(ctx context.Context, plain solvers.Answer) {
+	p := c.model.Problem
+	spares := problem.Hosts.Value(p, c.best.Placement) - problem.Hosts.Value(p, plain.Placement)
+	if c.need.Per != "" || int(spares) <= c.need.Spare+1 || ctx.Err() != nil {
+		return
+	}
+	r, err := c.newRecruiter(plain.Placement)
+	if err != nil {
+		return
+	}
+	if plain.Placement = p.Place((&clearer{recruiter: r, model: c.model}).clearRoom()); reachable(c.model, plain.Placement) {
+		_ = c.enter(ctx, plain)
+	}
+}
+
+// enter adds spares to an answer, and keeps it if it is the best.
+func (c *contest) enter(ctx context.Context, answer solvers.Answer) error {
+	r, err := c.newRecruiter(answer.Placement)
+	if err != nil {
+		return err
+	}
+	x := r.site
 	o := &option{Answer: answer, hopeless: map[string]string{}, site: x}
 	for _, cluster := range x.clusters {
 		if why := r.addSpares(ctx, cluster); why != "" {
