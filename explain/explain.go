@@ -58,6 +58,13 @@ func Solve(ctx context.Context, p *problem.Problem, answer Answer, limit time.Du
 	solving, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer time.AfterFunc(limit, cancel).Stop()
+	// On a large problem it needs it all anyway, and the search for spares must know its share.
+	const large = 2000
+	shared := answer.Need.Spare > 0 && len(p.VMs) > large
+	if shared {
+		solving, cancel = context.WithTimeout(solving, limit)
+		defer cancel()
+	}
 	m, err := problem.Compile(p)
 	if err != nil {
 		return nil, err
@@ -66,7 +73,7 @@ func Solve(ctx context.Context, p *problem.Problem, answer Answer, limit time.Du
 	if err != nil {
 		return nil, err
 	}
-	answer.Placement, answer.CutShort = found.Placement, solving.Err() != nil
+	answer.Placement, answer.CutShort = found.Placement, shared || solving.Err() != nil
 	e, err := newExplainer(m, answer)
 	if err != nil {
 		return nil, err
@@ -113,7 +120,9 @@ type Overview struct {
 	Unplaced []string  `json:"unplaced,omitempty"`
 	Breaches []string  `json:"breaches,omitempty"`
 	Conflict *Conflict `json:"conflict,omitempty"`
-	CutShort bool      `json:"cut_short"`
+	// Headroom says whether a full answer survives the loss that it was asked to, if any.
+	Headroom string `json:"headroom,omitempty"`
+	CutShort bool   `json:"cut_short"`
 }
 
 // Overview says why the problem is impossible, or that it is not, or that neither is known.
@@ -128,6 +137,13 @@ func (e *Explainer) Overview(ctx context.Context) *Overview {
 		if !o.CutShort && slices.Equal(start.Host, end.Host) {
 			o.Outcome, o.Summary = NothingToDo, "every VM runs, nothing is broken, and the answer moves none"
 		}
+		if e.answer.Need.Spare > 0 {
+			if report, err := headroom.Check(ctx, e.p, end, e.answer.Need); err != nil {
+				o.Headroom = err.Error()
+			} else {
+				o.Headroom = report.Summary
+			}
+		}
 		return o
 	}
 	var solvable bool
@@ -135,12 +151,14 @@ func (e *Explainer) Overview(ctx context.Context) *Overview {
 	switch {
 	case o.Conflict != nil:
 		o.Outcome, o.Summary = Impossible, "no placement holds every VM and breaks nothing"
+	case o.CutShort && solvable:
+		o.Outcome, o.Summary = OutOfTime, "the solver was stopped before it had a full answer, though a full placement exists"
+	case o.CutShort:
+		o.Outcome, o.Summary = OutOfTime, "the solver was stopped before it had a full answer, and nothing proves that there is none"
 	case solvable:
 		o.Outcome = Undecided
 		o.Summary = "a placement exists that holds every VM and breaks nothing, but the answer is not one; " +
 			"there may be no safe order of moves to it, or no headroom in it"
-	case o.CutShort:
-		o.Outcome, o.Summary = OutOfTime, "the solver was stopped before it had a full answer, and nothing proves that there is none"
 	default:
 		o.Outcome, o.Summary = Undecided, "the answer is not a full one, and nothing proves that there is none"
 	}

@@ -238,6 +238,9 @@ func (e *Explainer) bound() []Reason {
 	if fewest < used {
 		text = fmt.Sprintf("the answer uses %d hosts and the bound is %d, so a wider reshuffle is not ruled out", used, fewest)
 	}
+	if len(e.verdict.Unplaced) > 0 {
+		text += ", for the VMs that it places"
+	}
 	if g > 0 {
 		text += ", given the goals before hosts"
 	}
@@ -265,19 +268,12 @@ func (e *Explainer) price(ctx context.Context, h problem.HostID, shifts []shift)
 	if !e.passes(p, pl, e.residents[h]) {
 		return reason("rule", "but a rule would then be broken")
 	}
-	if need := e.answer.Need; need.Spare > 0 {
-		report, err := headroom.Check(ctx, p, pl, need)
-		switch {
-		case err != nil:
-			return nil, err
-		case report.Verdict == headroom.Unknown:
-			return reason("spare", "but it could not be shown in time that they would then survive %s", need)
-		case len(report.Failures) > 0:
-			cluster := p.Hosts[h].Labels[headroom.ClusterLabel]
-			if i := slices.IndexFunc(report.Failures, func(f headroom.Failure) bool { return f.Cluster == "" || f.Cluster == cluster }); i >= 0 {
-				return reason("spare", "but it is needed to survive %s. Without it: %s", need, report.Failures[i].Message)
-			}
-		}
+	spare, err := e.spare(ctx, h, pl)
+	if err != nil {
+		return nil, err
+	}
+	if spare != "" {
+		return reason("spare", "but %s", spare)
 	}
 	gain := ""
 	for _, goal := range p.ActiveGoals() {
@@ -299,4 +295,32 @@ func (e *Explainer) price(ctx context.Context, h problem.HostID, shifts []shift)
 		return reason("scheduler", "but the scheduler picks the hosts of evicted pods, so the answer leaves it slack")
 	}
 	return reason("none", "so the answer could free it, if the moves can be put in a safe order: %s", listMoves(e.movesOf(shifts), few))
+}
+
+// spare says why headroom forbids the placement that does without the host, or returns "".
+func (e *Explainer) spare(ctx context.Context, h problem.HostID, without problem.Placement) (string, error) {
+	need, cluster := e.answer.Need, e.p.Hosts[h].Labels[headroom.ClusterLabel]
+	if need.Spare == 0 {
+		return "", nil
+	}
+	own := func(f headroom.Failure) bool { return f.Cluster == "" || f.Cluster == cluster }
+	after, err := headroom.Check(ctx, e.p, without, need)
+	if err != nil {
+		return "", err
+	}
+	if after.Verdict == headroom.Unknown {
+		return fmt.Sprintf("it is not shown that they would then survive %s", need), nil
+	}
+	failure := slices.IndexFunc(after.Failures, own)
+	if failure < 0 {
+		return "", nil
+	}
+	before, err := headroom.Check(ctx, e.p, e.answer.Placement, need)
+	if err != nil {
+		return "", err
+	}
+	if i := slices.IndexFunc(before.Failures, own); i >= 0 {
+		return fmt.Sprintf("even with it the answer would not survive %s: %s", need, before.Failures[i].Message), nil
+	}
+	return fmt.Sprintf("it is needed to survive %s. If it were freed, then %s", need, after.Failures[failure].Message), nil
 }

@@ -97,7 +97,10 @@ func (o *Overview) Text(all bool) string {
 	p.line("%s: %s", o.Outcome, o.Summary)
 	p.names("  "+count(len(o.Unplaced), "VM")+" left out", o.Unplaced)
 	p.each("  broken", o.Breaches)
-	return p.end(o.Conflict, o.CutShort && o.Outcome == OutOfTime)
+	if o.Headroom != "" {
+		p.line("%s", o.Headroom)
+	}
+	return p.end(o.Conflict, o.Outcome == OutOfTime || o.CutShort && o.Headroom != "")
 }
 
 // Text describes the report for a terminal, as [Conflict.Text] does.

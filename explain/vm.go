@@ -59,8 +59,12 @@ func (e *Explainer) VM(ctx context.Context, vm problem.VMID) *VMReport {
 	if len(r.Open) == 0 {
 		r.Changes = e.changes(u, all)
 	}
-	if r.Host == "" || len(r.Breaches) > 0 {
-		conflict, _ := findConflict(ctx, e.rules, []problem.VMID{vm}, DefaultWork)
+	if !e.verdict.Complete() {
+		suspects := []problem.VMID{vm}
+		if r.Host != "" && len(r.Breaches) == 0 {
+			suspects = append(suspects, suspectsOf(e.verdict)...)
+		}
+		conflict, _ := findConflict(ctx, e.rules, suspects, DefaultWork)
 		if conflict != nil && slices.Contains(conflict.part.vms, vm) {
 			r.Conflict = conflict
 		}
