@@ -18,12 +18,15 @@ func checkCommand() *cobra.Command {
 
 Exits 3 if something is broken. In the current placement, new VMs that wait for a host break
 nothing. In a result, each breach (old or new), VM left out and misstated goal does, and so
-does a plan that is unsafe in any order that it allows.`,
+does a plan that is unsafe in any order that it allows. With --spare, so does a placement
+that is not shown to survive that loss. Without it, an export's headroom is only reported.`,
 		Example: `  stowage check cluster.yaml
+  stowage check cluster.yaml --spare 1
   stowage check cluster.yaml --result result.json
   stowage solve cluster.yaml --drain esx-03 -o json | stowage check cluster.yaml --drain esx-03 --result -`,
 	}
 	in, format := problemInput(cmd), outputFlag(cmd, formatText, formatJSON)
+	need := spareFlags(cmd)
 	resultPath := cmd.Flags().String("result", "", "judge the result in this JSON `file`, or - for standard input")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -37,6 +40,11 @@ does a plan that is unsafe in any order that it allows.`,
 		}
 		if err != nil {
 			return err
+		}
+		if loss := need.For(p); loss.Spare > 0 {
+			if err := report.JudgeHeadroom(cmd.Context(), p, loss, need.demanded(p)); err != nil {
+				return blame(err)
+			}
 		}
 		if format.value == formatJSON {
 			err = report.WriteJSON(cmd.OutOrStdout(), p)

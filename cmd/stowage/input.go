@@ -29,6 +29,12 @@ type input struct {
 	detail   render.Options
 	// ledger is that of the export that was loaded, if it was one.
 	ledger *export.Ledger
+	format string
+}
+
+// benchmark reports whether the input is a packing instance, of which nobody asks what happens if a host fails.
+func (in *input) benchmark() bool {
+	return slices.Contains([]string{"vbp", "vmp", "alibaba"}, in.format)
 }
 
 // problemInput makes a command take FILE... and the flags that change the problem in them.
@@ -66,6 +72,7 @@ func (in *input) load(cmd *cobra.Command, paths []string) (*problem.Problem, err
 	if err != nil {
 		return nil, badInput{err}
 	}
+	in.format = instance.Format
 	for _, note := range instance.Notes {
 		notify(cmd.ErrOrStderr(), note)
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stowage-solver/stowage/internal/printable"
+	"github.com/stowage-solver/stowage/solvers"
 )
 
 // The exit codes.
@@ -37,6 +38,14 @@ var errBroken = errors.New("something is unplaced or broken")
 
 // badInput is an error that the user's files or flags caused.
 type badInput struct{ error }
+
+// blame marks an error of the library as bad input, if it is.
+func blame(err error) error {
+	if errors.Is(err, solvers.ErrInvalid) {
+		return badInput{err}
+	}
+	return err
+}
 
 func main() {
 	// Asking for SIGPIPE turns a closed pipe into an error of the write.
@@ -104,7 +113,8 @@ Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unpla
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(solveCommand(), planCommand(), checkCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
+	root.AddCommand(solveCommand(), frontCommand(), planCommand(), checkCommand(), explainCommand())
+	root.AddCommand(convertCommand(), generateCommand(), solversCommand(), schemaCommand())
 	return root
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 
@@ -8,25 +9,37 @@ import (
 
 	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/render"
+	"github.com/stowage-solver/stowage/internal/report"
 	"github.com/stowage-solver/stowage/internal/runbook"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
 
-// output prints the result of solve or plan as the flags ask.
+// output prints the result of solve, front or plan as the flags ask.
 type output struct {
 	cmd    *cobra.Command
 	format *choice
 	in     *input
 	text   resultText
+	need   *spareNeed
+	page   *reportFile
+}
+
+// answer is a result, with what else has been found out about it.
+type answer struct {
+	*solvers.Result
+	resultfile.Remarks
+	// front and verdict are set if the result is a point of a front.
+	front   []*solvers.Result
+	verdict string
 }
 
 type resultText func(io.Writer, *problem.Problem, *solvers.Result, render.Options) error
 
-// resultOutput adds -o.
+// resultOutput adds -o, --report and the flags of headroom.
 func resultOutput(cmd *cobra.Command, in *input, text resultText) *output {
 	format := outputFlag(cmd, formatText, formatJSON, formatCSV, formatScript, formatDOT, formatMermaid)
-	return &output{cmd: cmd, format: format, in: in, text: text}
+	return &output{cmd: cmd, format: format, in: in, text: text, need: spareFlags(cmd), page: reportFlag(cmd)}
 }
 
 // whole reports whether the format tells all about a result. With the others, the rest goes to standard error.
@@ -42,15 +55,31 @@ func (o *output) suits(p *problem.Problem) error {
 	return nil
 }
 
+// suitsSolved is suits for a solver's answer, which has a plan only if the problem is plannable.
+func (o *output) suitsSolved(p *problem.Problem) error {
+	if o.drawn() && !p.Plannable() {
+		reason := cmp.Or(p.NoPlan, "no VM runs now")
+		return badInput{fmt.Errorf("-o %s draws the plan, but %s, so there is none: use -o text or -o json", o.format, reason)}
+	}
+	return o.suits(p)
+}
+
 // drawn reports whether the format shows only the plan.
 func (o *output) drawn() bool { return o.format.value == formatDOT || o.format.value == formatMermaid }
 
-func (o *output) print(p *problem.Problem, result *solvers.Result, startup *resultfile.Startup) error {
-	detail := render.Options{All: o.in.detail.All, Startup: startup}
+func (o *output) print(p *problem.Problem, a answer) error {
+	result := a.Result
+	a.Ledger = o.in.ledger
+	detail := render.Options{All: o.in.detail.All, Remarks: a.Remarks, Verdict: a.verdict}
+	if o.in.benchmark() && !o.need.demanded(p) {
+		detail.Headroom = nil
+	}
+	// The answer is printed even if the page cannot be written.
+	unwritten := o.page.write(report.Page{Problem: p, Result: result, Ledger: a.Ledger, Headroom: a.Headroom, Front: a.front})
 	var err error
 	switch w := o.cmd.OutOrStdout(); o.format.value {
 	case formatJSON:
-		err = resultfile.WriteWith(w, p, result, resultfile.Remarks{Ledger: o.in.ledger, Startup: startup})
+		err = resultfile.WriteWith(w, p, result, a.Remarks)
 	case formatCSV:
 		err = render.CSV(w, p, result)
 	case formatScript:
@@ -67,7 +96,7 @@ func (o *output) print(p *problem.Problem, result *solvers.Result, startup *resu
 	if err == nil && !o.whole() {
 		_ = render.Aside(o.cmd.ErrOrStderr(), p, result, detail) // a notice, which may be lost
 	}
-	if err != nil || result.Status.Complete() {
+	if err = cmp.Or(err, unwritten); err != nil || result.Status.Complete() {
 		return err
 	}
 	if !o.whole() {
@@ -78,6 +107,9 @@ func (o *output) print(p *problem.Problem, result *solvers.Result, startup *resu
 
 // refuse says why there is no plan. Unless the format is whole, that goes to standard error.
 func (o *output) refuse(p *problem.Problem, refusal *resultfile.Refusal) error {
+	if o.page.path != "" {
+		notify(o.cmd.ErrOrStderr(), "there is no plan, so no report is written")
+	}
 	var err error
 	switch w := o.cmd.OutOrStdout(); {
 	case !o.whole():

@@ -33,11 +33,15 @@ The target needs only "placement", with a host for each running VM. "sizes" resi
 	}
 	in, replicas := problemInput(cmd), replicasFlag(cmd)
 	out := resultOutput(cmd, in, render.Plan)
+	cmd.Flags().Lookup("spare").Usage = "say whether the target survives the loss of any `N` hosts in each cluster (default 1)"
 	targetPath := cmd.Flags().String("to", "", "the JSON `file` with the target placement, or - for standard input")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if *targetPath == "" {
 			return badInput{errors.New(`give the target with --to: a JSON file with a "placement", or - for standard input`)}
+		}
+		if err := out.page.prepare(append(slices.Clip(paths), *targetPath)...); err != nil {
+			return err
 		}
 		p, target, err := in.loadWithResult(cmd, paths, *targetPath)
 		if err != nil {
@@ -46,15 +50,20 @@ The target needs only "placement", with a host for each running VM. "sizes" resi
 		if err := out.suits(p); err != nil {
 			return err
 		}
+		ctx := untilInterrupted(cmd.Context())
 		options := plan.Options{Replicas: plan.Chooser(replicas.value)}
-		result, refusal, err := planTo(untilInterrupted(cmd.Context()), p, target.Placement, options)
+		result, refusal, err := planTo(ctx, p, target.Placement, options)
 		switch {
 		case err != nil:
 			return err
 		case refusal != nil:
 			return out.refuse(p, refusal)
 		}
-		return out.print(p, result, nil)
+		a := answer{Result: result}
+		if a.Headroom, err = judgeHeadroom(ctx, p, result.Placement, out.need.For(p), 0); err != nil {
+			return err
+		}
+		return out.print(p, a)
 	}
 	return cmd
 }

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
@@ -35,48 +34,68 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		Example: `  stowage solve cluster.yaml
   stowage solve cluster.yaml --goal cost,moves --max-moves 20
   stowage solve cluster.yaml --drain esx-03,esx-04
+  stowage solve cluster.yaml --spare 1 --max-use cpu=80% --report report.html
   stowage solve rvtools.xlsx --overcommit cpu=5 -o script > consolidate.sh
   stowage solve instance.vbp --time 1s --threads 1 -o json > result.json`,
 	}
-	in, solver := problemInput(cmd), solverFlag(cmd)
+	in, run := problemInput(cmd), searchFlags(cmd)
 	out := resultOutput(cmd, in, render.Result)
-	var options solvers.Options
-	var limit time.Duration
-	cmd.Flags().Func("time", "`limit` for the whole command, such as 500ms or 2m; a bare number is seconds", func(text string) (err error) {
-		limit, err = parseTime(text)
-		return err
-	})
-	complete(cmd, "time", cobra.NoFileCompletions)
-	seedFlag(cmd, &options.Seed, "seed the solver's random choices with `N` (default 0)")
-	countFlag(cmd, "threads", "use `N` cores (default all)", solvers.MaxThreads, func(n int) { options.Threads = n })
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if err := out.page.prepare(paths...); err != nil {
+			return err
+		}
 		p, err := in.load(cmd, paths)
 		if err != nil {
 			return err
 		}
-		if out.drawn() && !p.Plannable() {
-			reason := cmp.Or(p.NoPlan, "no VM runs now")
-			return badInput{fmt.Errorf("-o %s draws the plan, but %s, so there is none: use -o text or -o json", out.format, reason)}
-		}
-		if err := out.suits(p); err != nil {
+		if err := out.suitsSolved(p); err != nil {
 			return err
 		}
-		ctx, left := untilInterrupted(cmd.Context()), timeLeft(cmd, limit, p)
-		afterwards := options
-		afterwards.TimeLimit = startupTime(left, p)
-		options.TimeLimit = left - afterwards.TimeLimit
-		result, err := solve(ctx, cmd, solver.value, p, options)
-		if err != nil {
+		ctx, left, need := untilInterrupted(cmd.Context()), timeLeft(cmd, run.limit, p), out.need.For(p)
+		options, sizing, judging := run.Options, run.Options, headroomTime(left, p, need)
+		sizing.TimeLimit = startupTime(left, p)
+		options.TimeLimit = left - sizing.TimeLimit - judging
+		var a answer
+		if a.Result, err = solve(ctx, cmd, headroom.With(run.chosen(), need), p, options); err != nil {
 			return err
 		}
-		startup, err := sizeStartup(ctx, p, result, afterwards)
-		if err != nil {
+		if left > 0 {
+			judging = max(judging, run.limit-time.Since(started)-sizing.TimeLimit-printingTime(p))
+		}
+		if a.Headroom, err = judgeHeadroom(ctx, p, a.Placement, need, judging); err != nil {
 			return err
 		}
-		return out.print(p, result, startup)
+		if a.Startup, err = sizeStartup(ctx, p, a.Result, sizing); err != nil {
+			return err
+		}
+		return out.print(p, a)
 	}
 	return cmd
+}
+
+// search holds the flags that control a solver.
+type search struct {
+	solvers.Options
+	solver *choice
+	limit  time.Duration
+}
+
+func searchFlags(cmd *cobra.Command) *search {
+	s := &search{solver: solverFlag(cmd)}
+	cmd.Flags().Func("time", "`limit` for the whole command, such as 500ms or 2m; a bare number is seconds", func(text string) (err error) {
+		s.limit, err = parseTime(text)
+		return err
+	})
+	complete(cmd, "time", cobra.NoFileCompletions)
+	seedFlag(cmd, &s.Seed, "seed the solver's random choices with `N` (default 0)")
+	countFlag(cmd, "threads", "use `N` cores (default all)", solvers.MaxThreads, func(n int) { s.Threads = n })
+	return s
+}
+
+func (s *search) chosen() solvers.Solver {
+	solver, _ := catalog.Named(s.solver.value)
+	return solver
 }
 
 func solverFlag(cmd *cobra.Command) *choice {
@@ -102,20 +121,19 @@ func timeLeft(cmd *cobra.Command, limit time.Duration, p *problem.Problem) time.
 		notify(cmd.ErrOrStderr(), fmt.Sprintf("reading the input took %v, which is all of --time", spent.Round(time.Millisecond)))
 	}
 	left := limit - spent
-	reserve := fixedReserve + reserveForEach*time.Duration(len(p.VMs)+len(p.Hosts))
-	return max(left-min(reserve, left/2), time.Nanosecond)
+	return max(left-min(printingTime(p), left/2), time.Nanosecond)
+}
+
+func printingTime(p *problem.Problem) time.Duration {
+	return fixedReserve + reserveForEach*time.Duration(len(p.VMs)+len(p.Hosts))
 }
 
 // solve runs a solver under the user's eye and hand: with a progress line, and until Ctrl-C.
-func solve(ctx context.Context, cmd *cobra.Command, name string, p *problem.Problem, options solvers.Options) (*solvers.Result, error) {
-	solver, _ := catalog.Named(name)
+func solve(ctx context.Context, cmd *cobra.Command, s solvers.Solver, p *problem.Problem, options solvers.Options) (*solvers.Result, error) {
 	if line, onTerminal := startProgress(cmd.ErrOrStderr()); onTerminal {
 		defer line.Stop()
 		options.Progress = line.Update
 	}
-	result, err := solvers.Solve(ctx, solver, p, options)
-	if errors.Is(err, solvers.ErrInvalid) {
-		return nil, badInput{err}
-	}
-	return result, err
+	result, err := solvers.Solve(ctx, s, p, options)
+	return result, blame(err)
 }

@@ -59,6 +59,9 @@ func Read(name string, r io.Reader, p *problem.Problem) (*Claim, error) {
 	if stated := top.get("plan"); given(stated) {
 		claim.Plan, claim.StepIDs = in.plan(stated)
 	}
+	if !given(top.get("placement")) && given(top.get("front")) {
+		in.fail(root, `this is a whole front: give one of its points, as "stowage front --pick N -o json" prints it`)
+	}
 	if !given(top.get("placement")) {
 		in.fail(root, `there is no "placement": give a result as "stowage solve -o json" prints it`)
 	}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
@@ -21,54 +22,72 @@ func Write(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 	return WriteWith(w, p, result, Remarks{})
 }
 
-// WriteWith is [Write] with what else is known of an import.
+// WriteWith is [Write] with what else is known of the result.
 func WriteWith(w io.Writer, p *problem.Problem, result *solvers.Result, remarks Remarks) error {
 	doc := newStream(w)
+	doc.result(p, result, remarks)
+	return doc.finish()
+}
+
+// WriteFront writes the points of a front, each a whole result with its remarks. The ledger may be nil.
+func WriteFront(w io.Writer, p *problem.Problem, points []*solvers.Result, remarks []Remarks, stop solvers.Stop, ledger *export.Ledger) error {
+	doc := newStream(w)
 	doc.key("version").number(Version)
-	doc.key("status").text(string(result.Status))
-	doc.key("solver").text(result.Solver)
-	doc.key("stop").text(string(result.Stop))
+	doc.key("stop").text(string(stop))
+	doc.key("front").block('[', ']', func() {
+		for i, point := range points {
+			doc.item().block('{', '}', func() { doc.result(p, point, remarks[i]) })
+		}
+	})
+	doc.ledger(ledger)
+	return doc.finish()
+}
+
+func (d *stream) result(p *problem.Problem, result *solvers.Result, remarks Remarks) {
+	d.key("version").number(Version)
+	d.key("status").text(string(result.Status))
+	d.key("solver").text(result.Solver)
+	d.key("stop").text(string(result.Stop))
 	if result.Impossible != "" {
-		doc.key("impossible").text(result.Impossible)
+		d.key("impossible").text(result.Impossible)
 	}
-	doc.key("goals").goals(result.Goals, func(goal solvers.GoalValue) float64 { return goal.Value })
-	doc.key("bounds").goals(result.Goals, func(goal solvers.GoalValue) float64 { return goal.Bound })
-	doc.key("placement").block('{', '}', func() {
+	d.key("goals").goals(result.Goals, func(goal solvers.GoalValue) float64 { return goal.Value })
+	d.key("bounds").goals(result.Goals, func(goal solvers.GoalValue) float64 { return goal.Bound })
+	d.key("placement").block('{', '}', func() {
 		for vm, host := range result.Placement.Host {
 			if host != problem.NoHost {
-				doc.key(p.VMs[vm].Name).text(p.Hosts[host].Name)
+				d.key(p.VMs[vm].Name).text(p.Hosts[host].Name)
 			}
 		}
 	})
-	doc.key("hosts_on").block('[', ']', func() {
+	d.key("hosts_on").block('[', ']', func() {
 		for h, on := range result.Placement.On {
 			if on {
-				doc.item().text(p.Hosts[h].Name)
+				d.item().text(p.Hosts[h].Name)
 			}
 		}
 	})
-	doc.resizedAndStopped(p, result.Placement)
-	doc.key("violations").block('[', ']', func() {
+	d.resizedAndStopped(p, result.Placement)
+	d.key("violations").block('[', ']', func() {
 		for _, breach := range result.Violations {
-			doc.item().violation(ViolationOf(p, breach))
+			d.item().violation(ViolationOf(p, breach))
 		}
 	})
-	doc.key("unplaced").block('[', ']', func() {
+	d.key("unplaced").block('[', ']', func() {
 		for _, left := range result.Unplaced {
-			doc.item().block('{', '}', func() {
-				doc.key("vm").text(p.VMs[left.VM].Name)
-				doc.key("reason").text(left.Reason)
+			d.item().block('{', '}', func() {
+				d.key("vm").text(p.VMs[left.VM].Name)
+				d.key("reason").text(left.Reason)
 			})
 		}
 	})
-	doc.remarks(p, result, remarks)
+	d.remarks(p, result, remarks)
 	if p.NoPlan != "" {
-		doc.key("no_plan").text(p.NoPlan)
+		d.key("no_plan").text(p.NoPlan)
 	}
 	if result.Plan != nil {
-		doc.key("plan").plan(p, result.Plan)
+		d.key("plan").plan(p, result.Plan)
 	}
-	return doc.finish()
 }
 
 // Violation is a breach as files state it.

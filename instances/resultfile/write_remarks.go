@@ -3,15 +3,17 @@ package resultfile
 import (
 	"strconv"
 
+	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
 
-// Remarks are what a result file can say beside the solver's result. Either may be nil.
+// Remarks are what a result file can say beside the solver's result. Each may be nil.
 type Remarks struct {
-	Ledger  *export.Ledger
-	Startup *Startup
+	Ledger   *export.Ledger
+	Startup  *Startup
+	Headroom *headroom.Report
 }
 
 // Startup is what it would take to start the VMs that are switched off, once a result is reached.
@@ -69,6 +71,12 @@ func (d *stream) remarks(p *problem.Problem, result *solvers.Result, remarks Rem
 	if len(result.Notes) > 0 {
 		d.key("notes").texts(result.Notes)
 	}
+	if remarks.Headroom != nil {
+		d.key("headroom").headroom(HeadroomOf(p, remarks.Headroom))
+	}
+	if fleet := FleetOf(p, result); fleet != nil {
+		d.key("fleet").fleet(fleet)
+	}
 	if startup := remarks.Startup; startup != nil {
 		d.key("powered_off").oneLine('{', '}', func() {
 			d.key("vms").number(float64(startup.VMs))
@@ -78,9 +86,13 @@ func (d *stream) remarks(p *problem.Problem, result *solvers.Result, remarks Rem
 			}
 		})
 	}
-	if remarks.Ledger != nil {
+	d.ledger(remarks.Ledger)
+}
+
+func (d *stream) ledger(ledger *export.Ledger) {
+	if ledger != nil {
 		d.key("ledger").block('[', ']', func() {
-			for _, entry := range remarks.Ledger.Entries {
+			for _, entry := range ledger.Entries {
 				d.item().oneLine('{', '}', func() { d.ledgerEntry(entry) })
 			}
 		})

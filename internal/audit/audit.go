@@ -2,12 +2,14 @@
 package audit
 
 import (
+	"context"
 	"io"
 	"maps"
 	"math"
 	"slices"
 	"strconv"
 
+	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/plan/replay"
@@ -38,6 +40,9 @@ type Report struct {
 	// Plan is empty where none is due: for a current placement, and for a problem that gets none.
 	Plan   PlanState
 	Faults []Fault
+	// Headroom is nil unless it was judged. Short says that it was demanded, and is not proved.
+	Headroom *headroom.Report
+	Short    bool
 }
 
 // PlanState is the judgement of a result's plan.
@@ -82,12 +87,26 @@ type Misstatement struct {
 
 // OK reports whether nothing is broken. New VMs that wait for their first host break nothing.
 func (r *Report) OK() bool {
-	return len(r.Violations)+len(r.Unplaced)+len(r.Misstated)+len(r.Faults) == 0
+	return len(r.Violations)+len(r.Unplaced)+len(r.Misstated)+len(r.Faults) == 0 && !r.Short
+}
+
+// JudgeHeadroom adds whether the placement survives a loss. In a cluster as it runs, the empty hosts help.
+func (r *Report) JudgeHeadroom(ctx context.Context, p *problem.Problem, need headroom.Need, demanded bool) (err error) {
+	if r.Subject == CurrentPlacement {
+		r.Placement, r.Goals = resultfile.Online(p), nil
+		for _, goal := range p.ActiveGoals() {
+			r.measure(p, goal)
+		}
+	}
+	if r.Headroom, err = headroom.Check(ctx, p, r.Placement, need); err == nil {
+		r.Short = demanded && r.Headroom.Verdict != headroom.Survives
+	}
+	return err
 }
 
 // Current judges the problem's current placement.
 func Current(p *problem.Problem) (*Report, error) {
-	report, err := judge(p, CurrentPlacement, p.Start())
+	report, err := judge(p, CurrentPlacement, resultfile.Before(p))
 	if err != nil {
 		return nil, err
 	}
@@ -185,8 +204,9 @@ func (r *Report) WriteJSON(w io.Writer, p *problem.Problem) error {
 		Misstated  []Misstatement         `json:"misstated"`
 		Plan       PlanState              `json:"plan,omitempty"`
 		Faults     []Fault                `json:"faults"`
+		Headroom   *resultfile.Headroom   `json:"headroom,omitempty"`
 	}{
 		r.OK(), r.Subject, goals, violations, named(r.Unplaced), named(r.Waiting), append([]Misstatement{}, r.Misstated...),
-		r.Plan, append([]Fault{}, r.Faults...),
+		r.Plan, append([]Fault{}, r.Faults...), resultfile.HeadroomOf(p, r.Headroom),
 	})
 }

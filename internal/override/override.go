@@ -17,8 +17,10 @@ type Settings struct {
 	Goals []string
 	// Drain names hosts that must end empty. Unless Goals is set, it makes moves the only goal,
 	// so that draining a host does not also consolidate the fleet.
-	Drain    []string
-	MaxMoves *int
+	Drain []string
+	// KeepGoals stops Drain from changing the goals.
+	KeepGoals bool
+	MaxMoves  *int
 	// Overcommit multiplies each host's capacity of the resources that it names.
 	Overcommit map[string]float64
 	// MaxUse leaves each host only that share of the resources that it names.
@@ -50,7 +52,9 @@ func (s Settings) Apply(original *problem.Problem) (*problem.Problem, error) {
 		if err := drain(&p, s.Drain); err != nil {
 			return nil, fmt.Errorf("--drain: %w", err)
 		}
-		p.Goals = []problem.Goal{problem.Moves}
+		if !s.KeepGoals {
+			p.Goals = []problem.Goal{problem.Moves}
+		}
 	}
 	if len(s.Goals) > 0 {
 		if err := setGoals(&p, s.Goals); err != nil {

@@ -12,6 +12,15 @@ import (
 func Audit(w io.Writer, p *problem.Problem, report *audit.Report, o Options) error {
 	pg := newPage(w, p, o)
 	pg.line(auditVerdict(report))
+	pg.headroom(report.Headroom)
+	if report.Headroom != nil && len(report.Headroom.Failures) > 1 {
+		others := report.Headroom.Failures[1:]
+		shown := pg.shown(len(others), mostRows)
+		for _, failure := range others[:shown] {
+			pg.line("  ", failure.Message)
+		}
+		pg.more(len(others) - shown)
+	}
 	if report.Plan == audit.PlanAbsent {
 		pg.line("It has no plan to check, so this says nothing of the way there: stowage plan finds one.")
 	}
@@ -50,8 +59,11 @@ func auditVerdict(report *audit.Report) string {
 	if len(report.Faults) > 0 {
 		return "broken: the placement keeps every rule, but the plan has " + counted(len(report.Faults), "fault")
 	}
-	if !report.OK() {
+	if len(report.Misstated) > 0 {
 		return "broken: " + subject + " keeps every rule, but misstates " + counted(len(report.Misstated), "goal")
+	}
+	if report.Short {
+		return "broken: " + subject + " keeps every rule, but is not shown to survive " + report.Headroom.Need.String()
 	}
 	if report.Plan == audit.PlanSafe {
 		return "ok: " + subject + " keeps every capacity and rule, and so does its plan in any order that it allows"

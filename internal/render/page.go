@@ -28,8 +28,10 @@ const (
 type Options struct {
 	// All lists every host, VM, step and breach, however many there are.
 	All bool
-	// Startup, if known, is what it would take to start the VMs that are switched off.
-	Startup *resultfile.Startup
+	// Remarks are shown where they are known, but for the ledger, which [Ledger] writes.
+	resultfile.Remarks
+	// Verdict, if set, is said of a complete result in place of what its status means.
+	Verdict string
 }
 
 // page is text about one problem. The first error of the writer stays in out until it is flushed.

@@ -30,6 +30,8 @@ func Plan(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) er
 	}
 	pg.line(string(result.Status), ": ", verdict)
 	pg.line(changeTo(p, result.Placement).summary())
+	pg.headroom(pg.Headroom)
+	pg.fleet(result)
 	pg.cautions(result)
 	pg.leftOut(result.Unplaced)
 	pg.breaches("Breaches that remain", result.Violations, false)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/problem"
@@ -66,12 +67,21 @@ func Aside(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) e
 	if p.Platform != "" {
 		pg.line(string(result.Status), ": ", changeTo(p, result.Placement).summary())
 	}
+	if p.Platform != "" || pg.Headroom != nil && pg.Headroom.Verdict != headroom.Survives {
+		pg.headroom(pg.Headroom)
+	}
 	pg.startup()
 	pg.cautions(result)
 	if p.NoPlan != "" {
 		pg.section("No plan: ", p.NoPlan)
 	}
 	return pg.out.Flush()
+}
+
+func (pg *page) headroom(report *headroom.Report) {
+	if report != nil {
+		pg.line(report.Summary)
+	}
 }
 
 func (pg *page) startup() {

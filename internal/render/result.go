@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -16,16 +17,22 @@ import (
 func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) error {
 	pg := newPage(w, p, o)
 	change := changeTo(p, result.Placement)
-	pg.line(string(result.Status), ": ", verdict(result, change))
+	if o.Verdict == "" || !result.Status.Complete() {
+		o.Verdict = verdict(result, change)
+	}
+	pg.line(string(result.Status), ": ", o.Verdict)
 	pg.line(change.summary(), " (", result.Solver, ", ", max(result.Elapsed, time.Millisecond).Round(time.Millisecond).String(), ")")
+	pg.headroom(pg.Headroom)
 	pg.startup()
 	pg.goals(result.Goals, change)
+	pg.fleet(result)
 	pg.cautions(result)
 	pg.leftOut(result.Unplaced)
 	pg.breaches("Breaches that remain", result.Violations, false)
 	pg.use(result.Placement)
 	pg.hostList("Freed", change.freed)
 	if change.running {
+		pg.hostList("Empty already and not needed, so in no step of the plan", change.idle)
 		pg.hostList("Brought into use", change.opened)
 		pg.newVMs(change.started, result.Placement)
 	}
@@ -43,12 +50,14 @@ type change struct {
 	start                   problem.Placement
 	hostsBefore, hostsAfter int
 	placed                  int
-	freed, opened           []problem.HostID
-	moved, started          []problem.VMID
+	// idle hosts are online and empty before, and off after.
+	freed, idle, opened []problem.HostID
+	moved, started      []problem.VMID
 }
 
 func changeTo(p *problem.Problem, pl problem.Placement) change {
-	c := change{running: p.Running(), start: p.Start()}
+	c := change{running: p.Running(), start: resultfile.Before(p)}
+	inUse := p.Start().On
 	for h, on := range pl.On {
 		was := c.start.On[h]
 		if was {
@@ -57,8 +66,10 @@ func changeTo(p *problem.Problem, pl problem.Placement) change {
 		if on {
 			c.hostsAfter++
 		}
-		if was && !on {
+		if inUse[h] && !on {
 			c.freed = append(c.freed, problem.HostID(h))
+		} else if was && !on {
+			c.idle = append(c.idle, problem.HostID(h))
 		}
 		if on && !was {
 			c.opened = append(c.opened, problem.HostID(h))
@@ -80,7 +91,9 @@ func changeTo(p *problem.Problem, pl problem.Placement) change {
 	return c
 }
 
-func (c change) none() bool { return len(c.moved)+len(c.started)+len(c.freed)+len(c.opened) == 0 }
+func (c change) none() bool {
+	return len(c.moved)+len(c.started)+len(c.freed)+len(c.idle)+len(c.opened) == 0
+}
 
 func (c change) summary() string {
 	if !c.running {

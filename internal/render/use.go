@@ -88,6 +88,8 @@ func (pg *page) useByHost(u usage, pl problem.Placement) {
 		name := pg.p.Hosts[h].Name
 		if state := pg.p.Hosts[h].State; state != problem.Active {
 			name += " (" + state.String() + ")"
+		} else if u.vms[h] == 0 && !pg.p.Hosts[h].KeepOn {
+			name += " (spare)"
 		}
 		row := append([]string{name, whole(u.vms[h])}, u.cells(h)...)
 		rows = append(rows, append(row, pg.vmNames(guests[h])))

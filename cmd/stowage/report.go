@@ -1,0 +1,94 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/moby/sys/atomicwriter"
+	"github.com/spf13/cobra"
+
+	"github.com/stowage-solver/stowage/internal/report"
+)
+
+// reportFile is the page that --report asks for, if any.
+type reportFile struct{ path, title string }
+
+func reportFlag(cmd *cobra.Command) *reportFile {
+	file := &reportFile{}
+	cmd.Flags().Func("report", "also write the answer as a self-contained HTML page to this `file`", func(path string) error {
+		if path == "" || strings.HasPrefix(path, "-") {
+			return errors.New("name a file, such as report.html")
+		}
+		file.path = path
+		return nil
+	})
+	return file
+}
+
+// prepare refuses, before any work is done, a path that cannot or must not be written.
+func (r *reportFile) prepare(inputs ...string) error {
+	if r.path == "" {
+		return nil
+	}
+	if first, err := filepath.Abs(inputs[0]); err == nil && inputs[0] != "-" {
+		r.title = filepath.Base(first)
+	}
+	if folder, err := os.Stat(filepath.Dir(r.path)); err != nil || !folder.IsDir() {
+		return badInput{fmt.Errorf("--report: there is no folder %s", filepath.Dir(r.path))}
+	}
+	existing, err := os.Lstat(r.path)
+	switch {
+	case err != nil:
+		return nil
+	case !existing.Mode().IsRegular():
+		return badInput{fmt.Errorf("--report: %s is a folder, link or device: name a file", r.path)}
+	case r.isAmong(existing, inputs):
+		return badInput{fmt.Errorf("--report: %s is an input, and would be lost: name another file", r.path)}
+	}
+	return nil
+}
+
+// isAmong reports whether the file is one of the inputs, or may be one as it lies in their folder.
+func (r *reportFile) isAmong(file os.FileInfo, inputs []string) bool {
+	same := []os.FileInfo{file}
+	if path, err := filepath.Abs(r.path); err == nil && !strings.EqualFold(filepath.Ext(path), ".html") {
+		for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+			if folder, err := os.Stat(filepath.Dir(path)); err == nil {
+				same = append(same, folder)
+			}
+		}
+	}
+	for _, path := range inputs {
+		input, err := os.Stat(path)
+		if path == "-" {
+			input, err = os.Stdin.Stat()
+		}
+		for _, candidate := range same {
+			if err == nil && os.SameFile(input, candidate) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// write leaves the page readable by its owner alone, as it lists the whole fleet.
+func (r *reportFile) write(page report.Page) error {
+	if r.path == "" {
+		return nil
+	}
+	page.Title = r.title
+	var html bytes.Buffer
+	err := report.Write(&html, page)
+	if err == nil {
+		err = atomicwriter.WriteFile(r.path, html.Bytes(), 0o600)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	return nil
+}
