@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stowage-solver/stowage/internal/covering"
 	"github.com/stowage-solver/stowage/internal/intern"
 )
 
@@ -25,6 +26,8 @@ type row struct {
 type cover struct {
 	kinds []kind
 	rows  []row
+	// shapes are further rows for a mixed fleet, which only the linear program uses.
+	shapes []covering.Need
 }
 
 func (x *relaxation) coverOf(p *part, on []int64) *cover {
@@ -56,6 +59,16 @@ func (x *relaxation) coverOf(p *part, on []int64) *cover {
 			sizes[i] = x.Demand(u)[r]
 		}
 		c.addResource(r, sizes)
+	}
+	if len(c.kinds) > 1 && on != nil {
+		var demands, rooms [][]int64
+		for _, u := range p.units {
+			demands = append(demands, x.Demand(u))
+		}
+		for _, k := range c.kinds {
+			rooms = append(rooms, k.room)
+		}
+		c.shapes = covering.ShapeNeeds(demands, rooms, 0)
 	}
 	return c
 }
@@ -161,84 +174,36 @@ func (c *cover) open() []int64 {
 
 // priced returns the Lagrangian bound on the cost of the hosts that are not forced. Put any price
 // on each row: what is needed is worth the sum of the prices, and no host is a better bargain than
-// its worth less its cost. Subgradient steps look for good prices.
+// its worth less its cost. The linear program gives the best prices, but any would be valid.
 func (c *cover) priced() float64 {
-	// share[j][i] is the part of row j's open need that one host of kind i meets.
-	var share [][]float64
-	for j, need := range c.open() {
-		if need <= 0 {
-			continue
+	needs := slices.Clone(c.shapes)
+	for _, row := range c.rows {
+		need := covering.Need{Amount: float64(row.need)}
+		for _, supply := range row.supply {
+			need.Supply = append(need.Supply, float64(supply))
 		}
-		shares := make([]float64, len(c.kinds))
-		for i := range shares {
-			shares[i] = float64(min(c.rows[j].supply[i], need)) / float64(need)
-		}
-		share = append(share, shares)
+		needs = append(needs, need)
 	}
-	prices, slopes := make([]float64, len(share)), make([]float64, len(share))
-	worth := func() float64 {
-		var needed, bargains float64
-		for j, price := range prices {
-			needed, slopes[j] = needed+price, 1
-		}
-		for i, k := range c.kinds {
-			gain := -float64(k.cost)
-			for j, price := range prices {
-				gain += price * share[j][i]
-			}
-			if count := float64(k.count - k.forced); gain > 0 {
-				bargains += gain * count
-				for j := range slopes {
-					slopes[j] -= count * share[j][i]
-				}
-			}
-		}
-		// The margin is far above the rounding of these sums.
-		return needed - bargains - 1e-11*(needed+bargains)
+	costs, supply, forced := make([]float64, len(c.kinds)), make([]float64, len(c.kinds)), make([]float64, len(c.kinds))
+	for i, k := range c.kinds {
+		costs[i], supply[i], forced[i] = float64(k.cost), float64(k.count-k.forced), float64(k.forced)
 	}
-
-	best, bestPrices := 0.0, make([]float64, len(share))
-	for j := range share {
-		clear(prices)
-		prices[j] = c.clearingPrice(share[j])
-		if value := worth(); value > best {
-			best = value
-			copy(bestPrices, prices)
-		}
+	share := covering.Shares(needs, forced)
+	_, prices := covering.Solve(share, costs, supply)
+	var needed, bargains float64
+	for _, price := range prices {
+		needed += price
 	}
-	copy(prices, bestPrices)
-	steps := min(3000, 3_000_000/(len(c.kinds)*len(share)+1))
-	for step, length := 0, best/4; step < steps && best > 0; step++ {
-		best = max(best, worth())
-		norm := 0.0
-		for j, slope := range slopes {
-			if slope > 0 || prices[j] > 0 {
-				norm += slope * slope
-			}
-		}
-		for j, slope := range slopes {
-			prices[j] = max(0, prices[j]+length*slope/math.Sqrt(norm+1e-18))
-		}
-		length *= math.Pow(1e-6, 1/float64(steps))
-	}
-	return best
-}
-
-// clearingPrice returns the price at which the hosts that are bargains just meet one row.
-func (c *cover) clearingPrice(share []float64) float64 {
-	var order []int
 	for i := range c.kinds {
-		if share[i] > 0 {
-			order = append(order, i)
+		gain := -costs[i]
+		for j, price := range prices {
+			gain += price * share[j][i]
 		}
+		bargains += max(0, gain) * supply[i]
 	}
-	price := func(i int) float64 { return float64(c.kinds[i].cost) / share[i] }
-	slices.SortFunc(order, func(i, j int) int { return cmp.Compare(price(i), price(j)) })
-	met := 0.0
-	for n, i := range order {
-		if met += share[i] * float64(c.kinds[i].count-c.kinds[i].forced); met >= 1 || n == len(order)-1 {
-			return price(i)
-		}
+	// The margin is far above the rounding of these sums. An overflow proves nothing.
+	if bound := needed - bargains - 1e-11*(needed+bargains); bound > 0 && bound < math.MaxInt64/2 {
+		return bound
 	}
 	return 0
 }

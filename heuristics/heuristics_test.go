@@ -88,6 +88,6 @@ func TestCheapestFleetMixesHostsThatComplementEachOther(t *testing.T) {
 	}
 	m, err := problem.Compile(p)
 	require.NoError(t, err)
-	order := heuristics.CheapestFleet(m, 0, func(problem.HostID) bool { return false })
+	order := heuristics.CheapestFleet(m, 0, 1, func(problem.HostID) bool { return false })
 	require.ElementsMatch(t, []problem.HostID{2, 4}, order[:2])
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stowage-solver/stowage/internal/covering"
 	"github.com/stowage-solver/stowage/internal/intern"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -13,14 +14,18 @@ import (
 // that are on, and then [CheapestFleet].
 func HostOrder(s *problem.State) []problem.HostID {
 	goal := slices.IndexFunc(s.Goals, func(form problem.GoalForm) bool { return form.On != nil })
-	return CheapestFleet(s.Model, goal, s.On)
+	return CheapestFleet(s.Model, goal, 1, s.On)
 }
 
 // CheapestFleet orders the hosts that are not draining so that each prefix is a cheap way to supply
-// its share of every resource. The hosts that are taken come first. Costs are those of the goal
+// its share of the demand times a margin.
+// The hosts that are taken come first. Costs are those of the goal
 // with the given index, or all equal for -1. Among like hosts, those with more VMs now come first.
-func CheapestFleet(m *problem.Model, goal int, taken func(problem.HostID) bool) []problem.HostID {
+func CheapestFleet(m *problem.Model, goal int, margin float64, taken func(problem.HostID) bool) []problem.HostID {
 	demand, _ := totals(m)
+	for r := range demand {
+		demand[r] *= margin
+	}
 	covered := make([]float64, m.Width())
 	order := make([]problem.HostID, 0, m.Hosts())
 	take := func(h problem.HostID) {
@@ -41,65 +46,51 @@ func CheapestFleet(m *problem.Model, goal int, taken func(problem.HostID) bool) 
 	}
 
 	offers := offersOf(m, goal, others)
-	chosen, rest := splitOffers(m, offers, demand, covered)
+	chosen, rest := splitOffers(m, offers, order, margin)
 	takeInStep(m, chosen, demand, covered, take)
 	takeInStep(m, rest, demand, covered, take)
 	return order
 }
 
-// splitOffers divides the offers into a cheap set of hosts that covers the demand, and the rest.
-//
-// It solves the covering LP roughly, by multiplicative weights: given a price for each resource,
-// buy the best bargains until their worth is that of the demand; raise the prices of what that
-// leaves short; repeat, and take the mean of what was bought.
-func splitOffers(m *problem.Model, offers []offer, demand, covered []float64) (chosen, rest []offer) {
-	if len(offers) == 1 {
-		return offers, nil
+// splitOffers divides the offers into the hosts that the covering linear program buys, and the rest.
+func splitOffers(m *problem.Model, offers []offer, taken []problem.HostID, margin float64) (chosen, rest []offer) {
+	if len(offers) < 2 {
+		return nil, offers
 	}
-	const rounds = 120
-	prices, short := slices.Repeat([]float64{1}, m.Width()), make([]float64, m.Width())
-	bought, worth, order := make([]float64, len(offers)), make([]float64, len(offers)), make([]int, len(offers))
-	for round := range rounds {
-		needed := 0.0
-		for r := range prices {
-			if short[r] = max(0, 1-covered[r]); demand[r] == 0 {
-				short[r] = 0
-			}
-			needed += prices[r] * short[r]
-		}
-		for i, o := range offers {
-			order[i], worth[i] = i, 0
-			for r, room := range m.Room(o.hosts[0]) {
-				if short[r] > 0 {
-					worth[i] += prices[r] * float64(room) / demand[r]
-				}
-			}
-		}
-		slices.SortFunc(order, func(i, j int) int { return cmp.Compare(worth[j]*offers[j].appeal, worth[i]*offers[i].appeal) })
-		for _, i := range order {
-			if needed <= 1e-12 || worth[i] == 0 {
-				break
-			}
-			count := min(float64(len(offers[i].hosts)), needed/worth[i])
-			needed -= count * worth[i]
-			for r, room := range m.Room(offers[i].hosts[0]) {
-				short[r] -= count * float64(room) / max(demand[r], 1)
-			}
-			if round >= rounds/3 {
-				bought[i] += count / (rounds - rounds/3)
-			}
-		}
-		for r := range prices {
-			prices[r] *= math.Exp(max(-0.3, min(short[r], 0.3)))
-		}
+	var demands, rooms [][]int64
+	for u := range problem.Unit(m.Units()) {
+		demands = append(demands, m.Demand(u))
 	}
+	// The hosts taken come last, each as a kind of which no more can be bought.
+	costs, supply, counts := []float64{}, []float64{}, make([]float64, len(offers))
+	for _, o := range offers {
+		rooms, costs, supply = append(rooms, m.Room(o.hosts[0])), append(costs, o.cost), append(supply, float64(len(o.hosts)))
+	}
+	for _, o := range offersOf(m, -1, taken) {
+		rooms, costs, supply = append(rooms, m.Room(o.hosts[0])), append(costs, 0), append(supply, 0)
+		counts = append(counts, float64(len(o.hosts)))
+	}
+	const blur = 0.15
+	needs := covering.ShapeNeeds(demands, rooms, blur)
+	volume, _ := totals(m)
+	for r, amount := range volume {
+		need := covering.Need{Amount: amount}
+		for _, room := range rooms {
+			need.Supply = append(need.Supply, float64(room[r]))
+		}
+		needs = append(needs, need)
+	}
+	for i := range needs {
+		needs[i].Amount *= margin
+	}
+	bought, _ := covering.Solve(covering.Shares(needs, counts), costs, supply)
 	for i, o := range offers {
-		count := min(len(o.hosts), int(bought[i]+0.5))
+		count := min(len(o.hosts), int(bought[i]+0.3))
 		if count > 0 {
-			chosen = append(chosen, offer{o.hosts[:count], o.appeal})
+			chosen = append(chosen, offer{o.hosts[:count], o.cost})
 		}
 		if count < len(o.hosts) {
-			rest = append(rest, offer{o.hosts[count:], o.appeal})
+			rest = append(rest, offer{o.hosts[count:], o.cost})
 		}
 	}
 	return chosen, rest
@@ -123,7 +114,16 @@ func takeInStep(m *problem.Model, offers []offer, demand, covered []float64, tak
 		}
 		best, bestValue := 0, -1.0
 		for i, o := range offers {
-			if value := Size(m.Room(o.hosts[0]), weights) * o.appeal; value > bestValue {
+			value := 0.0
+			for r, room := range m.Room(o.hosts[0]) {
+				useful := float64(room)
+				if least < 1 {
+					// The last host that the demand needs should not be larger than it must.
+					useful = min(useful, max(0, 1-covered[r])*demand[r])
+				}
+				value += weights[r] * useful / o.cost
+			}
+			if value > bestValue {
 				best, bestValue = i, value
 			}
 		}
@@ -143,8 +143,8 @@ func takeInStep(m *problem.Model, offers []offer, demand, covered []float64, tak
 // offer is a set of hosts that are nearly alike.
 type offer struct {
 	hosts []problem.HostID
-	// appeal is the share of the demand that fits on such a host, over its cost.
-	appeal float64
+	// cost is that of each, and above 0.
+	cost float64
 }
 
 func offersOf(m *problem.Model, goal int, hosts []problem.HostID) []offer {
@@ -185,24 +185,8 @@ func offersOf(m *problem.Model, goal int, hosts []problem.HostID) []offer {
 			offers[id].hosts = append(offers[id].hosts, h)
 		}
 	}
-	weights := Scarcity(m)
 	for i := range offers {
-		h := offers[i].hosts[0]
-		offers[i].appeal = fittingShare(m, h, weights) / (cost(h) + 1e-9)
+		offers[i].cost = cost(offers[i].hosts[0]) + 1e-9
 	}
 	return offers
-}
-
-// fittingShare estimates how much of the demand comes in units that fit on the host.
-func fittingShare(m *problem.Model, h problem.HostID, weights []float64) float64 {
-	const samples = 200
-	fitting, all := math.SmallestNonzeroFloat64, math.SmallestNonzeroFloat64
-	for u := 0; u < m.Units(); u += 1 + m.Units()/samples {
-		demand := m.Demand(problem.Unit(u))
-		size := Size(demand, weights)
-		if all += size; problem.Fits(demand, m.Room(h)) {
-			fitting += size
-		}
-	}
-	return fitting / all
 }

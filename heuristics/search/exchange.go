@@ -1,6 +1,10 @@
 package search
 
-import "github.com/stowage-solver/stowage/problem"
+import (
+	"math"
+
+	"github.com/stowage-solver/stowage/problem"
+)
 
 // part is none, one or two of a host's units, with their summed demand packed in lanes.
 type part struct {
@@ -83,13 +87,18 @@ func (w *worker) relieve(a problem.HostID) bool {
 	if len(w.open.hosts) > scanAll {
 		count = scanSome
 	}
+	// On crowded hosts, many quick steps gain more than a few thorough ones.
+	enough := int64(math.MaxInt64)
+	if len(w.s.Residents(a)) >= mostSingles*3/4 {
+		enough = w.spent + quickStep
+	}
 	best := exchange{with: problem.NoHost, delta: -1e-9 * w.penalty[a]}
 	for _, b := range w.sample(count, w.worstResource(a)) {
 		if b == a {
 			continue
 		}
 		// No exchange can do more than end this overload, unless it ends another as well.
-		if w.scan(a, b, w.partsOf(b, pairs), &best); best.delta <= -w.penalty[a]*(1-1e-9) {
+		if w.scan(a, b, w.partsOf(b, pairs), &best); best.delta <= -w.penalty[a]*(1-1e-9) || w.spent > enough && best.with != problem.NoHost {
 			break
 		}
 	}

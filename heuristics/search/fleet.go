@@ -139,12 +139,12 @@ func (w *worker) refit(margin float64) {
 	need := make([]float64, s.Width())
 	for _, h := range w.open.hosts {
 		for r, slack := range w.slackOf(h) {
-			need[r] += margin * float64(w.roomOf(h, r)-slack)
+			need[r] += (margin - 1e-9) * float64(w.roomOf(h, r)-slack)
 		}
 	}
 	var closings, openings []problem.HostID
 	var saving int64
-	for _, h := range heuristics.CheapestFleet(s.Model, w.stage.goal, func(h problem.HostID) bool { return w.anchored[h] }) {
+	for _, h := range heuristics.CheapestFleet(s.Model, w.stage.goal, margin, func(h problem.HostID) bool { return w.anchored[h] }) {
 		wanted := w.anchored[h] || slices.Max(need) > 0
 		switch {
 		case wanted && w.spare.has(h):
@@ -164,6 +164,7 @@ func (w *worker) refit(margin float64) {
 	}
 	w.movePrice = fullMovePrice * (margin - 1) * 10
 	w.swapHosts(closings, openings)
+	w.smooth()
 	w.conclude(s.Moved() <= w.moveLimit && (w.repair(workPerUnit*int64(len(w.pool)+s.Units()/8+4)) || w.spill()))
 }
 

@@ -13,6 +13,8 @@ const (
 
 	// A step looks at all open hosts if they are at most scanAll, and otherwise at scanSome.
 	scanAll, scanSome = 300, 32
+	// quickStep is the work after which a step on a crowded host takes the best that it has.
+	quickStep = 4000
 	// insertScan is the number of hosts that a unit from the pool looks at.
 	insertScan = 100
 	// pairShare of the steps also exchange pairs, on hosts with at most pairLimit units.
