@@ -161,7 +161,13 @@ func (f *fleet) tables() fleetTables {
 	for r, resource := range first(f.p.Resources, mostRows).Shown {
 		usedBefore, capacityBefore := f.total(f.before, r)
 		used, capacity := f.total(f.after, r)
-		format := func(quantity float64) string { return resource.Format(int64(min(quantity, problem.MaxTotal))) }
+		format := func(quantity float64) string {
+			whole := int64(min(quantity, problem.MaxTotal))
+			if resource.Bytes {
+				return resource.Format(whole)
+			}
+			return render.Amount("", resource.Amount(whole))
+		}
 		t.Resources = append(t.Resources, resourceRow{
 			resource.Name, format(used), format(capacity), render.Percent(usedBefore / capacityBefore), render.Percent(used / capacity),
 		})

@@ -28,7 +28,7 @@ function drawHost(picture, tile, h, after, x, y) {
   const className = after ? fate : "unused";
   picture.box(marked ? `outline ${className}` : "tile", x, y, tile.width, tile.height);
   if (tile.named) {
-    picture.text(x + 5, y + 14, shortened(hosts.name[h], 10), "start", shares ? "strong" : "");
+    picture.text(x + 5, y + 14, hostLabel(h, 10), "start", shares ? "strong" : "");
     if (after && (fate === "freed" || fate === "spare")) {
       picture.text(x + 5, y + 29, fate, "start", `fate ${fate}`);
       return;

@@ -16,6 +16,23 @@ function shortened(text, most) {
   return letters.length <= most ? text : [...letters.slice(0, head), "…", ...letters.slice(head + 1 - most)].join("");
 }
 
+// hostLabel is a host's name for a tight place. It leaves out a domain, and the start that all names share.
+const bareNames = hosts.name.map((name) => name.replace(/(?<=.)(\.[a-z][\w-]*)+$/i, ""));
+const sharedStart = bareNames.reduce((start, name) => {
+  while (!name.startsWith(start)) {
+    start = start.replace(/[^-._]*.$/s, "");
+  }
+  return start;
+}, bareNames[0]?.replace(/[^-._]*$/, "") ?? "");
+
+function hostLabel(h, most) {
+  if (hosts.name[h].length <= most) {
+    return hosts.name[h];
+  }
+  const name = bareNames[h];
+  return shortened(name.length > most && sharedStart ? `…${name.slice(sharedStart.length)}` : name, most);
+}
+
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   node.className = className;

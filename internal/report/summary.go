@@ -24,13 +24,13 @@ const (
 
 // summary is the top of the page.
 type summary struct {
-	Status                   solvers.Status
-	Tone                     tone
-	Headline, Verdict, Scope string
-	Solver                   string
-	Figures                  []figure
-	Goals                    []goalRow
-	Safety                   safety
+	Status            solvers.Status
+	Tone              tone
+	Headline, Verdict string
+	Solver            string
+	Figures           []figure
+	Goals             []goalRow
+	Safety            safety
 }
 
 // figure is one headline number. Before is empty if there is nothing to compare with.
@@ -39,15 +39,18 @@ type figure struct {
 	Tone                                tone
 }
 
+// Long reports whether the two numbers need smaller type to share a line.
+func (f figure) Long() bool { return len(f.Before)+len(f.Value) > 14 }
+
 type goalRow struct {
 	Name, Before, Value, Bound, Gap string
 }
 
 // safety says whether the answer survives a loss.
 type safety struct {
-	Tone           tone
-	Headline, Text string
-	Failures       capped[headroom.Failure]
+	Tone     tone
+	Text     string
+	Failures capped[headroom.Failure]
 }
 
 func summarise(page Page, f *fleet) summary {
@@ -57,10 +60,15 @@ func summarise(page Page, f *fleet) summary {
 		Tone:     good,
 		Headline: f.headline(result),
 		Verdict:  sentence(render.Verdict(p, result)),
-		Scope:    render.Counted(len(p.VMs), "VM") + " · " + render.Counted(len(p.Rules), "rule"),
 		Solver:   result.Solver + ", " + max(result.Elapsed, time.Millisecond).Round(time.Millisecond).String(),
 		Figures:  f.figures(result),
 		Safety:   safetyOf(page.Headroom),
+	}
+	if len(page.Front) > 1 {
+		s.Verdict += " This is one of " + render.Counted(len(page.Front), "trade-off") + ": each bound assumes its values for the other goals."
+	}
+	if added := f.after.placedVMs - f.before.placedVMs; f.compared && added > 0 {
+		s.Verdict += " The answer includes " + render.Counted(added, "new VM") + "."
 	}
 	if !result.Status.Complete() {
 		s.Tone = bad
@@ -132,7 +140,7 @@ func (f *fleet) figures(result *solvers.Result) []figure {
 	if f.compared {
 		moves := figure{Label: "VMs moved", Value: render.Whole(int(problem.Moves.Value(f.p, result.Placement)))}
 		if result.Plan != nil && len(result.Plan.Steps) > 0 {
-			moves.Change = "in about " + render.Clock(result.Plan.Seconds())
+			moves.Change = "plan: about " + render.Clock(result.Plan.Seconds())
 		}
 		moves.Bound = bound(problem.Moves, result)
 		figures = append(figures, moves)
@@ -193,20 +201,14 @@ func bound(goal problem.Goal, result *solvers.Result) string {
 
 func safetyOf(report *headroom.Report) safety {
 	if report == nil || report.Need.Spare == 0 {
-		return safety{Tone: doubt, Headline: "The loss of a host was not checked"}
+		return safety{Tone: doubt, Text: "Whether this survives the loss of a host was not checked"}
 	}
-	s := safety{Text: report.Summary}
+	s := safety{Tone: doubt, Text: report.Summary}
 	switch report.Verdict {
 	case headroom.Survives:
-		s.Tone, s.Headline = good, "Survives "
+		s.Tone = good
 	case headroom.Fails:
-		s.Tone, s.Headline = bad, "Does not survive "
-	default:
-		s.Tone, s.Headline = doubt, "Not known to survive "
-	}
-	s.Headline += report.Need.String()
-	if strings.EqualFold(strings.TrimSuffix(s.Text, "."), s.Headline) {
-		s.Text = ""
+		s.Tone = bad
 	}
 	untold := slices.DeleteFunc(slices.Clone(report.Failures), func(f headroom.Failure) bool {
 		return strings.Contains(report.Summary, f.Message)
