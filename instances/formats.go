@@ -6,6 +6,7 @@ import (
 	"github.com/stowage-solver/stowage/instances/alibaba"
 	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/instances/kubernetes"
+	"github.com/stowage-solver/stowage/instances/offer"
 	"github.com/stowage-solver/stowage/instances/openstack"
 	"github.com/stowage-solver/stowage/instances/problemfile"
 	"github.com/stowage-solver/stowage/instances/proxmox"
@@ -22,23 +23,31 @@ type format struct {
 	name string
 	// claims says, from the files' heads, whether they are meant as this format, however flawed.
 	claims func(files []source.File) bool
-	// read returns a valid problem.
-	read func(files []source.File, o export.Options) (*Instance, error)
+	// read returns a valid problem. The catalogue may be nil.
+	read func(files []source.File, o export.Options, c *offer.Catalogue) (*Instance, error)
 	// allowances are the kinds of disruption that the user may accept.
 	allowances []string
 }
 
 // formats are tried in order, so those with the most distinctive marks come first.
 var formats = []format{
-	exportOf(export.Kubernetes, kubernetes.Recognize, kubernetes.Read, kubernetes.Allowances()...),
-	exportOf(export.Proxmox, proxmox.Recognize, proxmox.Read, proxmox.Allowances()...),
-	exportOf(export.OpenStack, openstack.Recognize, openstack.Read, openstack.Allowances()...),
-	exportOf(export.VSphere, vsphere.Recognize, vsphere.Read, vsphere.Allowances()...),
-	oneFile("alibaba", alibaba.Recognize, withoutNotes(alibaba.Read)),
-	oneFile("vbp", vbp.Recognize, withoutNotes(vbp.Read)),
-	oneFile("vmp", vmp.Recognize, withoutNotes(vmp.Read)),
-	exportOf(export.Spreadsheet, spreadsheet.Recognize, spreadsheet.Read),
-	oneFile("problem", problemfile.Recognize, problemfile.Read),
+	exportOf(export.Kubernetes, kubernetes.Recognize, kubernetes.ReadPriced, kubernetes.Allowances()...),
+	exportOf(export.Proxmox, proxmox.Recognize, priced(proxmox.Read), proxmox.Allowances()...),
+	exportOf(export.OpenStack, openstack.Recognize, priced(openstack.Read), openstack.Allowances()...),
+	exportOf(export.VSphere, vsphere.Recognize, priced(vsphere.Read), vsphere.Allowances()...),
+	oneFile("alibaba", alibaba.Recognize, benchmark(alibaba.Read)),
+	oneFile("vbp", vbp.Recognize, benchmark(vbp.Read)),
+	oneFile("vmp", vmp.Recognize, benchmark(vmp.Read)),
+	exportOf(export.Spreadsheet, spreadsheet.Recognize, priced(spreadsheet.Read)),
+	oneFile("problem", problemfile.Recognize, problemfile.ReadPriced),
+}
+
+// claimant returns the format that the files are meant as, or nil.
+func claimant(files []source.File) *format {
+	if i := slices.IndexFunc(formats, func(f format) bool { return f.claims(files) }); i >= 0 {
+		return &formats[i]
+	}
+	return nil
 }
 
 // Allowances lists the kinds of disruption that [export.Options] can allow in a format.
@@ -51,28 +60,41 @@ func Allowances(formatName string) []string {
 	return nil
 }
 
-type fileReader func(name string, data []byte) (p *problem.Problem, notes []string, err error)
+type fileReader func(name string, data []byte, c *offer.Catalogue) (p *problem.Problem, notes []string, err error)
+
+type exportReader func(files []source.File, o export.Options, c *offer.Catalogue) (*problem.Problem, *export.Ledger, error)
+
+// priced joins the catalogue to an export once that is read.
+func priced(read export.Reader) exportReader {
+	return func(files []source.File, o export.Options, c *offer.Catalogue) (*problem.Problem, *export.Ledger, error) {
+		p, ledger, err := read(files, o)
+		if err == nil && c != nil {
+			err = c.Join(p, ledger)
+		}
+		return p, ledger, err
+	}
+}
 
 // oneFile describes a format that holds a whole problem in one file.
 func oneFile(name string, recognize func(head []byte) bool, read fileReader) format {
 	return format{
 		name:   name,
 		claims: func(files []source.File) bool { return len(files) == 1 && recognize(files[0].Head) },
-		read: func(files []source.File, _ export.Options) (*Instance, error) {
+		read: func(files []source.File, _ export.Options, c *offer.Catalogue) (*Instance, error) {
 			data, err := files[0].Bytes()
 			if err != nil {
 				return nil, err
 			}
-			p, notes, err := read(files[0].Name, data)
+			p, notes, err := read(files[0].Name, data, c)
 			return &Instance{Problem: p, Notes: notes}, err
 		},
 	}
 }
 
 // exportOf describes a platform's export.
-func exportOf(name string, claims func([]source.File) bool, read export.Reader, allowances ...string) format {
-	return format{name: name, claims: claims, allowances: allowances, read: func(files []source.File, o export.Options) (*Instance, error) {
-		p, ledger, err := read(files, o)
+func exportOf(name string, claims func([]source.File) bool, read exportReader, allowances ...string) format {
+	validated := func(files []source.File, o export.Options, c *offer.Catalogue) (*Instance, error) {
+		p, ledger, err := read(files, o, c)
 		if err != nil {
 			return nil, err
 		}
@@ -80,11 +102,16 @@ func exportOf(name string, claims func([]source.File) bool, read export.Reader, 
 			return nil, source.Errorf(files[0].Name, 0, "%v", err)
 		}
 		return &Instance{Problem: p, Ledger: ledger}, nil
-	}}
+	}
+	return format{name: name, claims: claims, allowances: allowances, read: validated}
 }
 
-func withoutNotes(read func(name string, data []byte) (*problem.Problem, error)) fileReader {
-	return func(name string, data []byte) (*problem.Problem, []string, error) {
+// benchmark adapts the reader of a format that has no notes and no prices.
+func benchmark(read func(name string, data []byte) (*problem.Problem, error)) fileReader {
+	return func(name string, data []byte, c *offer.Catalogue) (*problem.Problem, []string, error) {
+		if c != nil {
+			return nil, nil, c.Errorf(0, "a table of prices goes with an export or a problem file: convert %s first", name)
+		}
 		p, err := read(name, data)
 		return p, nil, err
 	}

@@ -34,7 +34,7 @@ type Error = source.Error
 const maxFiles = 100_000
 
 // Load reads one problem from files, folders or, for the path "-", stdin. It tells the format by
-// content. Every error means bad input, and those about a file are an [*Error].
+// content. One of the files may be a table of host types and their prices. Every error means bad input, and those about a file are an [*Error].
 func Load(stdin io.Reader, paths ...string) (*Instance, error) {
 	return LoadWith(export.Options{}, stdin, paths...)
 }
@@ -52,18 +52,20 @@ func LoadWith(o export.Options, stdin io.Reader, paths ...string) (*Instance, er
 		}
 		files = append(files, found...)
 	}
-	for _, format := range formats {
-		if !format.claims(files) {
-			continue
-		}
-		instance, err := format.read(files, o)
-		if err != nil {
-			return nil, err
-		}
-		instance.Format = format.name
-		return instance, nil
+	catalogue, files, err := takeCatalogue(files)
+	if err != nil {
+		return nil, err
 	}
-	return nil, unclaimed(files)
+	format := claimant(files)
+	if format == nil {
+		return nil, unclaimed(files)
+	}
+	instance, err := format.read(files, o, catalogue)
+	if err != nil {
+		return nil, err
+	}
+	instance.Format = format.name
+	return instance, nil
 }
 
 func open(stdin io.Reader, path string) ([]source.File, error) {

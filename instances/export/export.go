@@ -78,7 +78,34 @@ type Entry struct {
 // Ledger says what an import read, skipped and assumed. The zero Ledger is empty and ready.
 type Ledger struct {
 	Entries []Entry
-	index   map[entryKey]int
+	// Machines describes the hosts' hardware, as far as the export shows it, for matching with a price list.
+	Machines map[problem.HostID]Machine `json:"-"`
+	index    map[entryKey]int
+}
+
+// Machine is the hardware of a host.
+type Machine struct {
+	Model string
+	// Size is its capacity before any overcommit.
+	Size []int64
+	// Priced says that the export gave the host's cost.
+	Priced bool
+}
+
+// Describe records a host's hardware.
+func (l *Ledger) Describe(host problem.HostID, m Machine) {
+	if l.Machines == nil {
+		l.Machines = map[problem.HostID]Machine{}
+	}
+	l.Machines[host] = m
+}
+
+// Add appends the entries of another ledger.
+func (l *Ledger) Add(other *Ledger) {
+	for _, from := range other.Entries {
+		e := l.entry(from.Kind, from.Text)
+		e.Count, e.Names = e.Count+from.Count, append(e.Names, from.Names...)
+	}
 }
 
 type entryKey struct {

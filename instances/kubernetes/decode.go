@@ -39,6 +39,9 @@ type node struct {
 	allocatable                   size
 	taints                        []v1.Taint
 	cordoned, notReady, protected bool
+	price                         float64
+	// sample is nil for a node that exists.
+	sample *sample
 }
 
 type pod struct {

@@ -74,7 +74,7 @@ func (m *model) addBudgets() {
 				m.hold(p, "under two disruption budgets, which the eviction API refuses")
 			}
 			if b.allowed == 0 {
-				m.refuse(p, allowBudget, "whose disruption budget allows no eviction", "cannot be evicted until its budget "+name+" is relaxed")
+				m.refuse(p, allowBudget, "whose disruption budget allows no eviction", "cannot be evicted until its disruption budget is relaxed")
 			}
 		}
 		if m.options.Allows(allowBudget) {
@@ -92,7 +92,7 @@ func (m *model) addBudgets() {
 	}
 	for name, pods := range workloads.all() {
 		if p := pods[0]; len(pods) == 1 && p.owner.Kind != "Job" {
-			p.warnings = append(p.warnings, "is the only replica of "+name+", which is down until its replacement is ready")
+			p.warnings = append(p.warnings, "is the only replica, so its workload is down until it is replaced")
 		}
 		if bare := filter(pods, func(p *pod) bool { return covered[p] == 0 }); len(bare) > 1 {
 			m.addRule(problem.Budget{Label: "one pod of " + name + " at a time", VMs: vmsOf(bare), Max: 1})

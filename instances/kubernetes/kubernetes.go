@@ -3,10 +3,12 @@
 package kubernetes
 
 import (
+	"errors"
 	"regexp"
 	"slices"
 
 	"github.com/stowage-solver/stowage/instances/export"
+	"github.com/stowage-solver/stowage/instances/offer"
 	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -42,13 +44,21 @@ func holdsObjects(f source.File) bool { return firstKey.Match(f.Head) && apiKey.
 
 // Read turns the files of one export into a problem, and accounts for every object in them.
 func Read(files []source.File, o export.Options) (*problem.Problem, *export.Ledger, error) {
+	return ReadPriced(files, o, nil)
+}
+
+// ReadPriced is [Read] with a catalogue, if not nil, that prices the nodes and offers new ones.
+func ReadPriced(files []source.File, o export.Options, catalogue *offer.Catalogue) (*problem.Problem, *export.Ledger, error) {
 	ledger := &export.Ledger{}
 	c, err := load(files, ledger)
 	if err != nil {
 		return nil, nil, err
 	}
-	m := &model{cluster: c, options: o, ledger: ledger, problem: &problem.Problem{Platform: export.Kubernetes}}
+	m := &model{cluster: c, options: o, catalogue: catalogue, ledger: ledger, problem: &problem.Problem{Platform: export.Kubernetes}}
 	if err := m.build(); err != nil {
+		if _, placed := errors.AsType[*source.Error](err); placed {
+			return nil, nil, err
+		}
 		return nil, nil, source.Errorf(c.file, 0, "%v", err)
 	}
 	return m.problem, ledger, nil

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/stowage-solver/stowage/instances/export"
+	"github.com/stowage-solver/stowage/instances/offer"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -13,9 +14,10 @@ import (
 type model struct {
 	*cluster
 	neighbours
-	options export.Options
-	ledger  *export.Ledger
-	problem *problem.Problem
+	options   export.Options
+	catalogue *offer.Catalogue
+	ledger    *export.Ledger
+	problem   *problem.Problem
 
 	fleet *fleet
 	index *podIndex
@@ -43,8 +45,12 @@ func (m *model) build() error {
 		m.ratios[strings.ToLower(name)] = ratio
 	}
 	m.ledger.Count(export.Read, "nodes", len(m.nodes))
+	if err := m.addSamples(); err != nil {
+		return err
+	}
 	m.fleet = newFleet(m.nodes)
 	m.sortPods()
+	m.addSampleDaemons()
 	m.index = newPodIndex(m.live, m.namespaces)
 	for _, p := range m.movable {
 		if p.limits = m.reachOf(p.template).limits; p.unmodelled != "" {
@@ -71,7 +77,7 @@ func (m *model) build() error {
 	m.addNeighbourRules()
 	m.addBudgets()
 	m.finish()
-	return nil
+	return m.multiplySamples()
 }
 
 // checkComplete finds exports that show only part of a cluster, whose nodes would seem emptier than they are.
@@ -143,13 +149,16 @@ var controlPlaneRoles = []string{"control-plane", "master", "controlplane", "etc
 
 func (m *model) addHosts() {
 	for _, n := range m.nodes {
-		host := problem.Host{Name: n.name, Capacity: m.capacityOf(n), Labels: n.labels}
+		host := problem.Host{Name: n.name, Capacity: m.capacityOf(n), Labels: n.labels, Cost: n.price}
+		if n.sample != nil {
+			host.Offer = n.sample.row.Name
+		}
 		if n.cordoned || n.notReady {
 			host.State = problem.Cordoned
 			m.ledger.Name(export.Assumed, "cordoned or not-ready nodes take no pods", n.name)
 		}
 		switch {
-		case slices.ContainsFunc(controlPlaneRoles, func(role string) bool { return n.labels.Has("node-role.kubernetes.io/" + role) }):
+		case n.controlPlane():
 			host.KeepOn = true
 			m.ledger.Name(export.Pinned, "control-plane nodes stay on", n.name)
 		case n.protected && !m.options.Allows(allowAnnotated):

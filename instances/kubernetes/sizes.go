@@ -3,6 +3,7 @@ package kubernetes
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -45,10 +46,8 @@ func (m *model) chooseResources() error {
 		return fmt.Errorf("the pods ask for more kinds of resource than the limit of %d", most)
 	}
 	for _, name := range slices.Concat(basicResources, extra) {
-		inBytes := name == "memory" || name == "ephemeral-storage" || strings.HasPrefix(name, "hugepages-")
-		m.problem.Resources = append(m.problem.Resources, problem.Resource{Name: name, Bytes: inBytes})
+		m.problem.Resources = append(m.problem.Resources, resourceNamed(name))
 	}
-	m.problem.Resources[0].Scale = 1000
 	for _, name := range slices.Sorted(maps.Keys(m.ratios)) {
 		ratio := m.ratios[name]
 		if m.problem.ResourceNamed(name) < 0 {
@@ -62,6 +61,13 @@ func (m *model) chooseResources() error {
 	return nil
 }
 
+func resourceNamed(name string) problem.Resource {
+	if name == "cpu" {
+		return problem.Resource{Name: name, Scale: 1000}
+	}
+	return problem.Resource{Name: name, Bytes: name == "memory" || name == "ephemeral-storage" || strings.HasPrefix(name, "hugepages-")}
+}
+
 func (m *model) capacityOf(n *node) []int64 {
 	// No node has this many pods' volumes.
 	const unlimited = 1 << 16
@@ -70,6 +76,9 @@ func (m *model) capacityOf(n *node) []int64 {
 		capacity[r] = n.allocatable[resource.Name]
 		if driver, is := strings.CutPrefix(resource.Name, attachments); is {
 			drivers, known := m.drivers[n.name]
+			if n.sample != nil {
+				drivers, known = m.drivers[n.sample.like[0].name]
+			}
 			i := slices.IndexFunc(drivers, func(d csiDriver) bool { return d.Name == driver })
 			if i >= 0 && drivers[i].Allocatable.Count != nil {
 				capacity[r] = int64(*drivers[i].Allocatable.Count)
@@ -125,6 +134,9 @@ func (m *model) admitPending() {
 	for r := range free {
 		for h := range hosts {
 			free[r] += 0.9 * float64(hosts[h].Room(r))
+			if s := m.nodes[h].sample; s != nil && s.row.Max == nil && hosts[h].Room(r) > 0 {
+				free[r] = math.Inf(1)
+			}
 		}
 	}
 	take := func(p *pod, sign float64) (fits bool) {

@@ -38,8 +38,8 @@ func groupingLabels(p *problem.Problem) map[string]bool {
 	return labels
 }
 
-// Reselect replaces the selector of each rule that has one.
-func Reselect(p *problem.Problem, change func(problem.Selector) problem.Selector) {
+// reselect replaces the selector of each rule that has one.
+func reselect(p *problem.Problem, change func(problem.Selector) problem.Selector) {
 	for i, rule := range p.Rules {
 		switch r := rule.(type) {
 		case problem.Only:
@@ -66,7 +66,7 @@ type list struct {
 // relist makes the rules list the copies in place of the samples, which start at first.
 func relist(p *problem.Problem, first int, copies [][]problem.HostID) {
 	done := map[list][]problem.HostID{}
-	Reselect(p, func(s problem.Selector) problem.Selector {
+	reselect(p, func(s problem.Selector) problem.Selector {
 		if len(s.Hosts) == 0 {
 			return s
 		}
@@ -92,7 +92,7 @@ func classes(p *problem.Problem, first int) []string {
 	samples, seen := p.Hosts[first:], groupingLabels(p)
 	listedBy, lists := make([][]int, len(samples)), map[list]bool{}
 	picking := map[[2]string]bool{}
-	Reselect(p, func(s problem.Selector) problem.Selector {
+	reselect(p, func(s problem.Selector) problem.Selector {
 		for label, value := range s.Labels {
 			picking[[2]string{label, value}] = true
 		}

@@ -83,6 +83,11 @@ func (c *cloud) setCapacities() {
 		c.noteRatios(resource.Name, chosen, ratios)
 	}
 	for _, n := range c.hosts {
+		var physical size
+		for r := range c.Problem.Resources {
+			physical[r] = n.stock(r).total
+		}
+		c.Ledger.Describe(n.id, export.Machine{Size: c.quantities(physical)})
 		if n.inventories == nil {
 			c.Ledger.Name(export.Assumed, fmt.Sprintf("hypervisors with no inventory offer their physical capacity less %d MiB, "+
 				"times --overcommit if given: the real ratios and reserves are in %s", defaultReserve, inventoryCommand), n.name)

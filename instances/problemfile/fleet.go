@@ -12,7 +12,7 @@ import (
 )
 
 var (
-	hostKeys  = []string{"name", "count", "capacity", "overhead", "labels", "cost", "power", "state", "keep_on", "ref"}
+	hostKeys  = []string{"name", "count", "capacity", "overhead", "labels", "cost", "power", "state", "keep_on", "offer", "ref"}
 	powerKeys = []string{"idle", "peak"}
 	vmKeys    = []string{
 		"name", "count", "demand", "host", "pinned", "move_seconds", "dirty_rate", "drain_seconds", "replaceable",
@@ -33,6 +33,7 @@ func (d *decoder) readHosts(list document.Node) {
 			Power:  d.power(o.get("power")),
 			State:  problem.HostState(d.choice(o.get("state"), "state", states)),
 			KeepOn: d.flag(o.get("keep_on")),
+			Offer:  strings.Clone(d.name(o.get("offer"))),
 			Ref:    d.ref(&o),
 		}
 		if cost := o.get("cost"); given(cost) {
@@ -42,6 +43,9 @@ func (d *decoder) readHosts(list document.Node) {
 			host.Name = name
 			p.Hosts = append(p.Hosts, host)
 		})
+		if !given(o.get("cost")) && count > 0 {
+			d.unpriced = append(d.unpriced, unpriced{at: item, first: len(p.Hosts) - count, count: count})
+		}
 		row := hostRow{capacity: d.need(&o, "capacity"), overhead: o.get("overhead"), count: count}
 		d.survey(row.capacity, true)
 		d.survey(row.overhead, false)
@@ -83,6 +87,9 @@ func (d *decoder) readVMs(list document.Node) {
 		home := problem.NoHost
 		if host := o.get("host"); given(host) {
 			home = d.hosts.one(d, host)
+			if d.err == nil && p.Hosts[home].Offer != "" {
+				d.fail(host, "%.60q is only on offer, so nothing runs on it: remove its offer once it is bought", host.Text())
+			}
 		} else if vm.Pinned {
 			d.fail(o.get("pinned"), "%.60q is pinned but has no host: say where it runs, or use an only rule", o.get("name").Text())
 		}

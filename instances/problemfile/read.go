@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/stowage-solver/stowage/instances/offer"
 	"github.com/stowage-solver/stowage/internal/document"
 	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/internal/suggest"
@@ -32,11 +33,16 @@ func Recognize(head []byte) bool { return opening.Match(head) }
 // Read parses a file, which errors call name, into a valid problem. The notes point out what is
 // allowed but looks like a slip.
 func Read(name string, data []byte) (p *problem.Problem, notes []string, err error) {
+	return ReadPriced(name, data, nil)
+}
+
+// ReadPriced is [Read] with a catalogue, if not nil, whose types join those of the file.
+func ReadPriced(name string, data []byte, c *offer.Catalogue) (p *problem.Problem, notes []string, err error) {
 	root, err := document.Parse(name, string(source.Text(data)))
 	if err != nil {
 		return nil, nil, err
 	}
-	d := &decoder{problem: &problem.Problem{}}
+	d := &decoder{problem: &problem.Problem{}, catalogue: c}
 	if d.readProblem(root); d.err != nil {
 		return nil, nil, d.err
 	}
@@ -54,6 +60,11 @@ type decoder struct {
 	hosts names[problem.HostID]
 	vms   names[problem.VMID]
 	sizes sizes
+
+	catalogue *offer.Catalogue
+	types     []offer.Type
+	unpriced  []unpriced
+
 	// labelSets holds each distinct set of labels, and labelValues the values that hosts give each key.
 	labelSets   map[string]map[string]string
 	labelValues map[string]map[string]bool
@@ -67,7 +78,7 @@ type decoder struct {
 
 var problemKeys = []string{
 	"version", "hosts", "vms", "groups", "rules", "traffic", "topology", "goals", "max_moves", "migration", "$schema",
-	"platform", "no_plan", "decimals",
+	"platform", "no_plan", "decimals", "host_types",
 }
 
 func (d *decoder) readProblem(root document.Node) {
@@ -83,10 +94,15 @@ func (d *decoder) readProblem(root document.Node) {
 	d.labelSets, d.labelValues = map[string]map[string]string{}, map[string]map[string]bool{}
 	d.problem.Platform, d.problem.NoPlan = strings.ToLower(d.prose(top.get("platform"))), d.prose(top.get("no_plan"))
 	d.readMigration(top.get("migration"))
-	d.readHosts(d.need(&top, "hosts"))
+	if !given(top.get("host_types")) && d.catalogue == nil {
+		d.need(&top, "hosts")
+	}
+	d.readHosts(top.get("hosts"))
+	d.readTypes(top.get("host_types"))
 	d.readVMs(d.need(&top, "vms"))
 	d.readDecimals(top.get("decimals"))
 	d.settleSizes()
+	d.addCatalogue()
 	d.readGroups(top.get("groups"))
 	d.readRules(top.get("rules"))
 	d.readTraffic(top.get("traffic"))
@@ -97,6 +113,7 @@ func (d *decoder) readProblem(root document.Node) {
 	if limit := top.get("max_moves"); given(limit) {
 		d.problem.MaxMoves = new(d.whole(limit, 0, math.MaxInt32))
 	}
+	d.offerTypes(root)
 }
 
 func (d *decoder) readGoals(list document.Node) {

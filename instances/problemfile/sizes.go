@@ -17,8 +17,8 @@ import (
 // sizes reads capacities and demands in two passes, since the resources and their scales are
 // known only once all have been seen.
 type sizes struct {
-	hosts []hostRow
-	vms   []vmRow
+	hosts, types []hostRow
+	vms          []vmRow
 
 	index   map[string]int
 	usages  []usage
@@ -166,16 +166,14 @@ func (d *decoder) settleSizes() {
 	s.vector = make([]int64, len(p.Resources))
 	hosts, total := p.Hosts, make([]int64, len(p.Resources))
 	for _, row := range s.hosts {
-		capacity, overhead := d.vector(row.capacity, row.count, total), d.vector(row.overhead, 0, total)
-		for r := range overhead {
-			if overhead[r] > capacity[r] {
-				d.fail(row.overhead, "the overhead of %s is more than its capacity", p.Resources[r].Name)
-			}
-		}
+		capacity, overhead := d.hostVectors(row, total)
 		for h := range row.count {
 			hosts[h].Capacity, hosts[h].Overhead = capacity, overhead
 		}
 		hosts = hosts[row.count:]
+	}
+	for i, row := range s.types {
+		d.types[i].Capacity, d.types[i].Overhead = d.hostVectors(row, total)
 	}
 	vms := p.VMs
 	clear(total)
@@ -186,6 +184,16 @@ func (d *decoder) settleSizes() {
 		}
 		vms = vms[row.count:]
 	}
+}
+
+func (d *decoder) hostVectors(row hostRow, total []int64) (capacity, overhead []int64) {
+	capacity, overhead = d.vector(row.capacity, row.count, total), d.vector(row.overhead, 0, total)
+	for r := range overhead {
+		if overhead[r] > capacity[r] {
+			d.fail(row.overhead, "the overhead of %s is more than its capacity", d.problem.Resources[r].Name)
+		}
+	}
+	return capacity, overhead
 }
 
 // vector returns a quantity for each resource, and adds count times that to total. Equal vectors

@@ -133,6 +133,9 @@ func (w *writer) host(h int) {
 		w.key("state").text(host.State.String())
 	}
 	w.flag("keep_on", host.KeepOn)
+	if host.Offer != "" {
+		w.key("offer").text(host.Offer)
+	}
 	w.textMap("ref", host.Ref)
 	w.close("}")
 }

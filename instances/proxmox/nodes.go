@@ -80,6 +80,7 @@ func (c *cluster) setCapacities() {
 		host := &c.Problem.Hosts[h]
 		host.Capacity = []int64{cpuRoom, reserve + export.Overcommitted(n.memory-reserve, memoryRatio)}
 		host.Overhead = []int64{0, reserve}
+		c.Ledger.Describe(problem.HostID(h), export.Machine{Size: []int64{n.threads * milli, n.memory}})
 	}
 	c.Ledger.Notef(export.Assumed, "%g vCPUs a thread (now %.2g) and a memory ratio of %g: set them with --overcommit cpu=N,memory=N",
 		cpuRatio, float64(vcpus)/float64(threads), memoryRatio)

@@ -154,9 +154,7 @@ func (im *importer) addResource(name string, capacity, demand int) {
 		column := columns[side]
 		s.used[column] = true
 		_, headed := splitHeading(s.Header.Cell(column))
-		// Nobody counts fractions of a megabyte, so there 8.192 has a separator of thousands.
-		fine := slices.Contains([]string{"kb", "kib", "ki", "mb", "mib", "mi", "mhz", "bytes", "milli", "m"}, strings.ToLower(headed))
-		for i, n := range s.Numbers(column, fine) {
+		for i, n := range s.Numbers(column, isFine(headed)) {
 			line := s.Rows[i].Line
 			q, in, err := im.amount(name, n.Digits, cmp.Or(n.Unit, headed))
 			switch {
@@ -190,6 +188,11 @@ func (im *importer) addResource(name string, capacity, demand int) {
 			s.sizes[i] = append(s.sizes[i], scaled)
 		}
 	}
+}
+
+// isFine reports whether nobody counts fractions of a unit, so that there 8.192 has a separator of thousands.
+func isFine(unit string) bool {
+	return slices.Contains([]string{"kb", "kib", "ki", "mb", "mib", "mi", "mhz", "bytes", "milli", "m"}, strings.ToLower(unit))
 }
 
 // amount converts a number of a resource to its base unit, and says what that measures.

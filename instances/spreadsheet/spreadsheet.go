@@ -102,6 +102,9 @@ func Read(files []source.File, o export.Options) (*problem.Problem, *export.Ledg
 			return nil, nil, cmp.Or(im.hosts.Err, im.vms.Err)
 		}
 	}
+	for h, host := range im.problem.Hosts {
+		im.ledger.Describe(problem.HostID(h), export.Machine{Size: host.Capacity, Priced: hostColumns.cost >= 0})
+	}
 	if err := im.overcommit(); err != nil {
 		return nil, nil, err
 	}

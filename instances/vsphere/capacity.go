@@ -103,6 +103,7 @@ func (im *importer) addHosts(ratios []float64) {
 				Labels:   ref("cluster", c.label, "datacenter", h.datacenter, "fault-domain", h.faultDomain),
 				Ref:      ref("name", h.name, "vcenter", h.vCenter),
 			}
+			im.ledger.Describe(h.id, export.Machine{Model: h.model, Size: []int64{h.cores, h.mib * mebibyte}})
 			switch h.state {
 			case problem.Drain:
 				im.ledger.Name(export.Assumed, "hosts in maintenance mode end empty", h.name)

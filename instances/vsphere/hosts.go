@@ -21,8 +21,8 @@ func (s *size) add(other size) {
 type host struct {
 	id problem.HostID
 	place
-	name, faultDomain   string
-	cores, threads, mib int64
+	name, faultDomain, model string
+	cores, threads, mib      int64
 	// usage is the percentage of its CPU in use, or unknown.
 	usage     float64
 	state     problem.HostState
@@ -68,6 +68,7 @@ func (im *importer) readHosts() {
 				id: problem.HostID(len(im.hosts)), name: t.filled(row, name), place: placeOf(row), faultDomain: t.Text(row, domain),
 				cores: cores[i], threads: cores[i], mib: mib[i], usage: unknown, stated: size{vCPUs[i], vRAM[i]},
 				processor: processorOf(row.Cell(maxEVC), row.Cell(model)), evc: evcMode(row.Cell(evc)), clusterUnknown: clusterUnknown,
+				model: row.Cell(t.column("Model")),
 			}
 			if usage[i].Known() {
 				h.usage = usage[i].Float()

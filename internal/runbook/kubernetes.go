@@ -133,6 +133,9 @@ func writeKubernetes(s *script) error {
 	if err != nil {
 		return err
 	}
+	if err := kubernetesNeedNodes(s); err != nil {
+		return err
+	}
 	var freed []string
 	needed := map[problem.HostID]bool{}
 	s.comment("Check that the cluster is still as it was exported.")
@@ -141,6 +144,9 @@ func writeKubernetes(s *script) error {
 		needed[step.To] = true
 	}
 	for h, host := range s.problem.Hosts {
+		if host.Offer != "" {
+			continue
+		}
 		if !kubernetesName.MatchString(host.Name) {
 			return fmt.Errorf("host %q is not named as a Kubernetes node can be", host.Name)
 		}

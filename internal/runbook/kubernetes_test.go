@@ -25,6 +25,10 @@ case "$1 $2" in
   [[ $FAULT == moved && $3 == b ]] && node=other
   [[ -e gone-$3 && $FAULT != lingers ]] || printf 'uid-%s %s' "$3" $node ;;
 "get node") [[ $FAULT != "cordoned-$3" ]] || printf true ;;
+"get nodes")
+  [[ $4 == node.kubernetes.io/instance-type=big ]] || exit 1
+  printf 'old,True,\nstarting,False,\nshut,True,true\n'
+  [[ $FAULT == unbought ]] || echo 'fresh,True,' ;;
 "get pods")
   echo "sibling,owner,spare,Running,True"
   for pod in a b; do
@@ -71,13 +75,19 @@ func TestKubernetesScript(t *testing.T) {
 	const cordons = "cordon old;cordon empty;"
 	const all = cordons + "evict a;cordon busy;evict b;uncordon busy;"
 	p, steps, end := kubernetesCase()
+	big := map[string]string{instanceTypeLabel: "big"}
+	p.Hosts[0].Labels = big
+	p.Hosts = append(p.Hosts, problem.Host{Name: "new-big-1", Offer: "big", Labels: big}, problem.Host{Name: "unused", Offer: "big", Labels: big})
+	end.On = append(end.On, true, false)
 	var text bytes.Buffer
 	require.NoError(t, Write(&text, p, steps, end))
+	assert.NotContains(t, text.String(), "unused")
 	for _, c := range []struct{ fault, wait, changes, says string }{
 		{"none", "0", all, "done."},
 		{"budget-once", "60", all, "done."},
 		{"cordoned-busy", "0", cordons + "evict a;evict b;", "done."},
 		{"cordoned-spare", "0", "", "stopped: node spare is cordoned"},
+		{"unbought", "0", "", "add 1 more of the 1 new nodes with node.kubernetes.io/instance-type=big"},
 		{"moved", "0", "", "stopped: pod shop/b is no longer"},
 		{"none", "soon", "", "stopped: WAIT_SECONDS must be"},
 		{"forbidden", "60", cordons, "stopped: cannot evict pod shop/a: Error from server (Forbidden)"},
@@ -108,12 +118,13 @@ func TestKubernetesScript(t *testing.T) {
 
 func TestKubernetesRefusals(t *testing.T) {
 	for message, change := range map[string]func(*problem.Problem, *plan.Plan){
-		"no valid uid":        func(p *problem.Problem, _ *plan.Plan) { delete(p.VMs[0].Ref, "uid") },
-		"no valid name ":      func(p *problem.Problem, _ *plan.Plan) { p.VMs[0].Ref["name"] = "../../nodes/old" },
-		"no valid namespace":  func(p *problem.Problem, _ *plan.Plan) { p.VMs[0].Ref["namespace"] = `a","b` },
-		"is not named as":     func(p *problem.Problem, _ *plan.Plan) { p.Hosts[0].Name = "--selector=a" },
-		"can only evict pods": func(_ *problem.Problem, steps *plan.Plan) { steps.Steps[0].Action = plan.Resize },
-		"evicted only once":   func(_ *problem.Problem, steps *plan.Plan) { steps.Steps[1].VM = 0 },
+		`add 1 of type "big", then export`: func(p *problem.Problem, _ *plan.Plan) { p.Platform, p.Hosts[2].Offer = export.Proxmox, "big" },
+		"no valid uid":                     func(p *problem.Problem, _ *plan.Plan) { delete(p.VMs[0].Ref, "uid") },
+		"no valid name ":                   func(p *problem.Problem, _ *plan.Plan) { p.VMs[0].Ref["name"] = "../../nodes/old" },
+		"no valid namespace":               func(p *problem.Problem, _ *plan.Plan) { p.VMs[0].Ref["namespace"] = `a","b` },
+		"is not named as":                  func(p *problem.Problem, _ *plan.Plan) { p.Hosts[0].Name = "--selector=a" },
+		"can only evict pods":              func(_ *problem.Problem, steps *plan.Plan) { steps.Steps[0].Action = plan.Resize },
+		"evicted only once":                func(_ *problem.Problem, steps *plan.Plan) { steps.Steps[1].VM = 0 },
 	} {
 		p, steps, end := kubernetesCase()
 		change(p, steps)

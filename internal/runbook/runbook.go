@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -42,7 +43,10 @@ func Write(w io.Writer, p *problem.Problem, steps *plan.Plan, end problem.Placem
 	}
 	s := &script{problem: p, end: end}
 	if steps != nil {
-		s.steps = steps.Steps
+		s.steps = slices.DeleteFunc(slices.Clone(steps.Steps), s.switchesOffered)
+	}
+	if err := s.refuseBought(); err != nil && p.Platform != export.Kubernetes {
+		return err
 	}
 	if err := writers[p.Platform](s); err != nil {
 		return err
