@@ -38,7 +38,8 @@ func (c *contest) certify(impossible string) (solvers.Answer, error) {
 	if answer.Impossible == "" && (best.breached || s.Unplaced() > 0) {
 		answer.Impossible = impossible
 	}
-	if form := &m.Goals[0]; form.On != nil && form.Usage == nil && form.Load == nil && form.Track == nil && !best.breached {
+	form := &m.Goals[0]
+	if form.On != nil && form.Usage == nil && form.Load == nil && form.Track == nil && !best.breached && len(best.hopeless) == 0 {
 		bound, err := c.survivalBound(form)
 		if err != nil {
 			return answer, err
@@ -61,42 +62,24 @@ func (c *contest) survivalBound(form *problem.GoalForm) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	// The hopeless clusters keep their hosts by decree, and their VMs are left out.
-	var kept int64
-	s, hopeless := problem.NewState(m), make([]bool, len(p.Hosts))
-	var surviving []*cluster
-	for _, cluster := range x.clusters {
-		if _, is := c.best.hopeless[cluster.name]; !is {
-			surviving = append(surviving, cluster)
-			continue
-		}
-		for _, h := range cluster.hosts {
-			if hopeless[h] = true; x.on[h] {
-				kept += form.On[h]
-			}
-		}
-	}
+	s := problem.NewState(m)
 	for i, h := range c.best.Placement.Host {
-		if vm := problem.VMID(i); h != problem.NoHost && !hopeless[h] && !x.bound[x.s.UnitOf(vm)] {
+		if vm := problem.VMID(i); h != problem.NoHost && !x.bound[x.s.UnitOf(vm)] {
 			s.Move(m.UnitOf(vm), h)
 		}
 	}
-	lost, confined, mostDomains := c.lostCost(s, surviving, form)
-	if kept > 0 && !confined {
-		return kept, nil
-	}
+	lost, mostDomains := c.lostCost(s, x.clusters, form)
 	bound := exact.NewProver(m).Bound(s, 0, false)
 	if left := mostDomains - c.need.Spare; c.need.Per != "" && left > 0 {
 		// The dearest domains hold at least their share of the cost.
 		lost = max(lost, int64(math.Ceil(float64(bound)*float64(c.need.Spare)/float64(left)*(1-1e-12))))
 	}
-	return kept + bound + lost, nil
+	return bound + lost, nil
 }
 
 // lostCost returns the least that the lost hosts cost, in the clusters that some placed unit cannot
-// leave. It also reports whether no unit can leave its cluster, and the most domains in one.
-func (c *contest) lostCost(s *problem.State, clusters []*cluster, form *problem.GoalForm) (lost int64, confined bool, mostDomains int) {
-	confined = true
+// leave. It also returns the most domains in a cluster.
+func (c *contest) lostCost(s *problem.State, clusters []*cluster, form *problem.GoalForm) (lost int64, mostDomains int) {
 	cheapest := int64(math.MaxInt64)
 	for _, cluster := range clusters {
 		inside := problem.NewHostSet(s.Hosts())
@@ -112,8 +95,7 @@ func (c *contest) lostCost(s *problem.State, clusters []*cluster, form *problem.
 				if _, known := leaves[id]; !known {
 					leaves[id] = !inside.Covers(targets)
 				}
-				stays := !leaves[id] && (s.Home(u) == problem.NoHost || inside.Has(s.Home(u)))
-				holds, confined = holds || stays, confined && stays
+				holds = holds || !leaves[id] && (s.Home(u) == problem.NoHost || inside.Has(s.Home(u)))
 			}
 		}
 		if holds {
@@ -124,5 +106,5 @@ func (c *contest) lostCost(s *problem.State, clusters []*cluster, form *problem.
 	if slices.ContainsFunc(s.Assignment(), func(h problem.HostID) bool { return h != problem.NoHost }) {
 		lost = max(lost, int64(c.need.Spare)*cheapest)
 	}
-	return lost, confined, mostDomains
+	return lost, mostDomains
 }

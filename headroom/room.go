@@ -37,13 +37,14 @@ func (k *clearer) clearFor(c *cluster, hosts, off []problem.HostID) {
 	defer k.restore(hosts, all)
 	for left := k.firstFit(c, k.needy(all)); len(left) > 0; left = k.firstFit(c, left) {
 		h, size := k.bestSpare(c, left, off), 0.0
-		if h == problem.NoHost {
-			return
-		}
 		for _, u := range left {
 			size += k.size(k.s.Demand(u))
 		}
-		if size > k.size(k.s.Room(h))/2 || !k.makeWay(c, left[0], off) {
+		switch worthAHost := h != problem.NoHost && size > k.size(k.s.Room(h))/2; {
+		case !worthAHost && k.makeWay(c, left[0], off):
+		case h == problem.NoHost:
+			return
+		default:
 			k.switchOn(c, h)
 		}
 	}
@@ -60,7 +61,7 @@ func (k *clearer) makeWay(c *cluster, u problem.Unit, off []problem.HostID) bool
 			continue
 		}
 		for _, v := range going {
-			if !k.fill(v, off) {
+			if !k.fill(v, off) && !k.stow(c, v) {
 				return false
 			}
 		}
@@ -91,6 +92,16 @@ func (k *clearer) wayFor(u problem.Unit, h problem.HostID) []problem.Unit {
 		}
 	}
 	return nil
+}
+
+// stow moves a unit for good to another host in use, where there is no further host.
+func (k *clearer) stow(c *cluster, v problem.Unit) bool {
+	i := slices.IndexFunc(c.targets, func(h problem.HostID) bool { return h != k.home[v] && k.takes(h, v) })
+	if i >= 0 {
+		k.s.Move(v, c.targets[i])
+		k.home[v] = c.targets[i]
+	}
+	return i >= 0
 }
 
 // fill moves a unit for good to the filler, or to a new one.

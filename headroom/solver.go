@@ -120,7 +120,7 @@ func (c *contest) newRecruiter(pl problem.Placement) (*recruiter, error) {
 func (c *contest) clearAndEnter(ctx context.Context, plain solvers.Answer) {
 	p := c.model.Problem
 	spares := problem.Hosts.Value(p, c.best.Placement) - problem.Hosts.Value(p, plain.Placement)
-	if c.need.Per != "" || int(spares) <= c.need.Spare+1 || ctx.Err() != nil {
+	if c.need.Per != "" || int(spares) <= c.need.Spare+1 && len(c.best.hopeless) == 0 || ctx.Err() != nil {
 		return
 	}
 	r, err := c.newRecruiter(plain.Placement)
@@ -143,7 +143,7 @@ func (c *contest) enter(ctx context.Context, answer solvers.Answer) error {
 	for _, cluster := range x.clusters {
 		if why := r.addSpares(ctx, cluster); why != "" {
 			o.hopeless[cluster.name] = why
-			o.Notes = append(slices.Clip(o.Notes), "no hosts can be spared, as even with all of them "+c.need.String()+" is not survived: "+why)
+			o.Notes = append(slices.Clip(o.Notes), "all hosts are kept, as no placement was found that survives "+c.need.String()+": "+why)
 		}
 	}
 	o.Placement = problem.Placement{Host: answer.Placement.Host, On: x.on}
