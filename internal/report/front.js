@@ -34,7 +34,8 @@ function drawFront({ x: xName, y: yName, points }) {
     const title = shape("title", {}, `Answer ${point.number}: ${yName} ${whole(point.y)}, ${xName} ${whole(point.x)}`);
     picture.svg.append(shape("circle", { cx, cy, r: point.chosen ? 6 : 4, class: point.chosen ? "solid freed" : "solid move" }, title));
     if (point.chosen) {
-      picture.text(cx + (cx > right - 50 ? -8 : 8), cy - 9, "chosen", cx > right - 50 ? "end" : "start", "fate freed");
+      const first = cx < left + 50;
+      picture.text(cx + (first ? 8 : -9), cy + (first ? -9 : 9), "chosen", first ? "start" : "end", "fate freed");
     }
   }
   byID("front-chart").append(picture.finish());

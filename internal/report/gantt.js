@@ -52,8 +52,8 @@ function drawGantt() {
     bar(perRow > 1 ? "move" : stepClass(i), steps.start[i], end, y + (named ? 3 : 0), named ? 12 : 2.4);
     if (named) {
       picture.text(0, y + 13, stepAction(i));
-      picture.text(62, y + 13, steps.vm[i] < 0 ? hostLabel(steps.from[i], 24) : shortened(stepSubject(i), 24), "start", "strong");
-      picture.text(224, y + 13, stepPlace(i, (h) => hostLabel(h, 12)));
+      picture.text(66, y + 13, steps.vm[i] < 0 ? hostLabel(steps.from[i], 24) : shortened(stepSubject(i), 24), "start", "strong");
+      picture.text(224, y + 13, stepPlace(i, (h) => hostLabel(h, 11)));
     } else if (row % 20 === 0) {
       picture.text(0, y + 8, `step ${whole(i + 1)}`);
     }

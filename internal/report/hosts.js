@@ -28,7 +28,11 @@ function drawHost(picture, tile, h, after, x, y) {
   const className = after ? fate : "unused";
   picture.box(marked ? `outline ${className}` : "tile", x, y, tile.width, tile.height);
   if (tile.named) {
-    picture.text(x + 5, y + 14, hostLabel(h, 10), "start", shares ? "strong" : "");
+    const label = picture.text(x + 5, y + 14, hostLabel(h, 11), "start", shares ? "strong" : "");
+    if (label.textContent.length > 8) {
+      label.setAttribute("textLength", tile.width - 10);
+      label.setAttribute("lengthAdjust", "spacingAndGlyphs");
+    }
     if (after && (fate === "freed" || fate === "spare")) {
       picture.text(x + 5, y + 29, fate, "start", `fate ${fate}`);
       return;

@@ -75,7 +75,7 @@ class Picture {
   }
 
   text(x, y, text, anchor = "start", className = "") {
-    this.svg.append(shape("text", { x, y, "text-anchor": anchor, class: className }, text));
+    return this.svg.appendChild(shape("text", { x, y, "text-anchor": anchor, class: className }, text));
   }
 
   // pointAt gives the picture a tooltip and a click. find(x, y) returns {title, open}, or nothing.

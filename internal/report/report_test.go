@@ -53,6 +53,14 @@ func TestOnlyBoughtOffersShow(t *testing.T) {
 	assert.NotContains(t, html(t, page), "declined")
 }
 
+func TestDefaultPricesAreNoSaving(t *testing.T) {
+	p := small()
+	for h := range p.Hosts {
+		p.Hosts[h].Cost = 1
+	}
+	assert.NotContains(t, preview(t, solved(t, p)), "Cost")
+}
+
 func TestFrontMarksTheChosenAnswer(t *testing.T) {
 	assert.Contains(t, preview(t, tradeOff(t)), "2 (chosen) 2 1 30s")
 }

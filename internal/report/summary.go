@@ -64,9 +64,6 @@ func summarise(page Page, f *fleet) summary {
 		Figures:  f.figures(result),
 		Safety:   safetyOf(page.Headroom),
 	}
-	if len(page.Front) > 1 {
-		s.Verdict += " This is one of " + render.Counted(len(page.Front), "trade-off") + ": each bound assumes its values for the other goals."
-	}
 	if added := f.after.placedVMs - f.before.placedVMs; f.compared && added > 0 {
 		s.Verdict += " The answer includes " + render.Counted(added, "new VM") + "."
 	}
@@ -126,7 +123,7 @@ func (f *fleet) figures(result *solvers.Result) []figure {
 				silent++
 			}
 		}
-		if stated == 0 {
+		if stated == 0 || measure.goal == problem.Cost && !f.priced() {
 			continue
 		}
 		if silent > 0 {
@@ -152,6 +149,11 @@ func (f *fleet) figures(result *solvers.Result) []figure {
 		figures = append(figures, figure{Label: "Breaches that remain", Value: render.Whole(left), Change: "listed below", Tone: bad})
 	}
 	return figures
+}
+
+// priced is false where every host costs 1, as it does when the input gives no prices.
+func (f *fleet) priced() bool {
+	return slices.ContainsFunc(f.p.Hosts, func(h problem.Host) bool { return h.Cost != 1 })
 }
 
 func (f *fleet) figure(label string, goal problem.Goal, result *solvers.Result) figure {
