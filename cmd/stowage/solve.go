@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stowage-solver/stowage/explain"
 	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/problem"
@@ -66,12 +67,26 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		if a.Headroom, err = judgeHeadroom(ctx, p, a.Placement, need, judging); err != nil {
 			return err
 		}
-		if a.Startup, err = sizeStartup(ctx, p, a.Result, sizing); err != nil {
+		if a.Startup, err = sizeStartup(ctx, p, a.Result, need, sizing); err != nil {
 			return err
 		}
+		a.Conflict = conflictOf(ctx, p, a.Result, run.limit)
 		return out.print(p, a)
 	}
 	return cmd
+}
+
+// conflictOf looks for a small impossible part of an infeasible problem, within the limit on the whole command.
+func conflictOf(ctx context.Context, p *problem.Problem, result *solvers.Result, limit time.Duration) *explain.Conflict {
+	if result.Status != solvers.Infeasible {
+		return nil
+	}
+	if limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, started.Add(limit-printingTime(p)/2))
+		defer cancel()
+	}
+	return explain.FindConflict(ctx, p, result.Placement, explain.DefaultWork)
 }
 
 // search holds the flags that control a solver.

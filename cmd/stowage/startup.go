@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/override"
 	"github.com/stowage-solver/stowage/problem"
@@ -31,8 +32,11 @@ func startupTime(left time.Duration, p *problem.Problem) time.Duration {
 }
 
 // sizeStartup finds how many hosts it would take to start, from the result, the VMs that are switched
-// off. It returns nil if there are none, or if the user has interrupted.
-func sizeStartup(ctx context.Context, p *problem.Problem, result *solvers.Result, o solvers.Options) (*resultfile.Startup, error) {
+// off, with the same headroom.
+// It returns nil if there are none, or if the user has interrupted.
+func sizeStartup(
+	ctx context.Context, p *problem.Problem, result *solvers.Result, need headroom.Need, o solvers.Options,
+) (*resultfile.Startup, error) {
 	startup := &resultfile.Startup{VMs: switchedOff(p)}
 	if startup.VMs == 0 || ctx.Err() != nil {
 		return nil, nil
@@ -49,8 +53,15 @@ func sizeStartup(ctx context.Context, p *problem.Problem, result *solvers.Result
 	}
 	end, breaches := result.Placement, verdict.Violations
 	startup.Fits = noWorse(breaches, result.Violations)
+	if startup.Fits && need.Spare > 0 {
+		report, err := judgeHeadroom(ctx, allOn, end, need, o.TimeLimit/4)
+		if err != nil {
+			return nil, err
+		}
+		startup.Fits, o.TimeLimit = report.Verdict == headroom.Survives, o.TimeLimit-o.TimeLimit/4
+	}
 	if !startup.Fits {
-		sized, err := solvers.Solve(ctx, catalog.All()[0].Solver, allOn, o)
+		sized, err := solvers.Solve(ctx, headroom.With(catalog.All()[0].Solver, need), allOn, o)
 		if err != nil || ctx.Err() != nil {
 			return nil, err
 		}

@@ -30,7 +30,9 @@ func WriteWith(w io.Writer, p *problem.Problem, result *solvers.Result, remarks 
 }
 
 // WriteFront writes the points of a front, each a whole result with its remarks. The ledger may be nil.
-func WriteFront(w io.Writer, p *problem.Problem, points []*solvers.Result, remarks []Remarks, stop solvers.Stop, ledger *export.Ledger) error {
+func WriteFront(
+	w io.Writer, p *problem.Problem, points []*solvers.Result, remarks []Remarks, stop solvers.Stop, ledger *export.Ledger,
+) error {
 	doc := newStream(w)
 	doc.key("version").number(Version)
 	doc.key("stop").text(string(stop))

@@ -1,10 +1,15 @@
 package resultfile
 
 import (
+	"bytes"
+	"encoding/json"
 	"strconv"
+	"strings"
 
+	"github.com/stowage-solver/stowage/explain"
 	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/export"
+	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -14,6 +19,8 @@ type Remarks struct {
 	Ledger   *export.Ledger
 	Startup  *Startup
 	Headroom *headroom.Report
+	// Conflict is a small impossible part of the problem.
+	Conflict *explain.Conflict
 }
 
 // Startup is what it would take to start the VMs that are switched off, once a result is reached.
@@ -70,6 +77,13 @@ func (d *stream) remarks(p *problem.Problem, result *solvers.Result, remarks Rem
 	}
 	if len(result.Notes) > 0 {
 		d.key("notes").texts(result.Notes)
+	}
+	if remarks.Conflict != nil {
+		// Neither call can fail on a struct of names that is written to memory.
+		var conflict, indented bytes.Buffer
+		_ = printable.WriteJSON(&conflict, remarks.Conflict)
+		_ = json.Indent(&indented, bytes.TrimSpace(conflict.Bytes()), strings.Repeat("  ", d.depth), "  ")
+		d.key("conflict").out.Write(indented.Bytes())
 	}
 	if remarks.Headroom != nil {
 		d.key("headroom").headroom(HeadroomOf(p, remarks.Headroom))

@@ -46,7 +46,8 @@ func Front(w io.Writer, p *problem.Problem, found *front.Front, reports []*headr
 	}
 	pg.line()
 	pg.table(align, rows)
-	pg.section("SURVIVES is for ", reports[0].Need.String(), ". A bound holds for answers that match the point in the other goals.")
+	pg.section("A bound holds among the answers that match the point in the other goals.")
+	pg.line("SURVIVES is for ", reports[0].Need.String(), ".")
 	if !slices.ContainsFunc(reports, func(report *headroom.Report) bool { return report.Verdict != headroom.Fails }) {
 		pg.line("Point 1: ", reports[0].Summary)
 	}

@@ -24,6 +24,12 @@ func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) 
 	pg.line(change.summary(), " (", result.Solver, ", ", max(result.Elapsed, time.Millisecond).Round(time.Millisecond).String(), ")")
 	pg.headroom(pg.Headroom)
 	pg.startup()
+	if pg.Conflict != nil {
+		pg.line()
+		for line := range strings.SplitSeq(strings.TrimSpace(pg.Conflict.Text(pg.All)), "\n") {
+			pg.line(line)
+		}
+	}
 	pg.goals(result.Goals, change)
 	pg.fleet(result)
 	pg.cautions(result)
