@@ -1,13 +1,28 @@
 package instances
 
 import (
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/instances/offer"
 	"github.com/stowage-solver/stowage/instances/spreadsheet"
 	"github.com/stowage-solver/stowage/internal/source"
 )
+
+// strayTable refuses a table that the user named beside an export that has none, and would pass over it.
+func strayTable(formatName string, files []source.File, named []string) error {
+	if formatName != export.Kubernetes && formatName != export.Proxmox || len(files) == 1 {
+		return nil
+	}
+	for _, f := range files {
+		if slices.Contains([]string{".csv", ".tsv", ".xlsx", ".xls"}, strings.ToLower(filepath.Ext(f.Name))) && slices.Contains(named, f.Name) {
+			return source.Errorf(f.Name, 0, "no table of prices found: it needs a header such as type,cpu,memory (GiB),price")
+		}
+	}
+	return nil
+}
 
 // takeCatalogue reads the price list among the files, if there is one, and returns the others.
 func takeCatalogue(files []source.File) (*offer.Catalogue, []source.File, error) {

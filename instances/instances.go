@@ -60,6 +60,9 @@ func LoadWith(o export.Options, stdin io.Reader, paths ...string) (*Instance, er
 	if format == nil {
 		return nil, unclaimed(files)
 	}
+	if err := strayTable(format.name, files, paths); err != nil {
+		return nil, err
+	}
 	instance, err := format.read(files, o, catalogue)
 	if err != nil {
 		return nil, err

@@ -27,6 +27,7 @@ var (
 	headingUnit = regexp.MustCompile(`(?i)^([kmgtp]i?b|[kmgtp]i|bytes|[mg]hz|[kmgt](bit|bps)|milli(cores?)?|w|kw|watts?)$`)
 	gluedUnit   = regexp.MustCompile(`(?i)^(memory|mem|ram|disk|storage|cpu)([kmgt]i?b|[mg]hz)$`)
 	bracketed   = regexp.MustCompile(`[(\[]\s*([kmgtKMGT]|[kmgtKMGT][bB]/s|[kmgtKMGT]bit/s)\s*[)\]]`)
+	currency    = regexp.MustCompile(`^\p{Sc}(/\pL+)?$`)
 	byteUnit    = regexp.MustCompile(`(?i)^([kmgtp])(i?)[bo]?$`)
 )
 
@@ -61,6 +62,7 @@ func (s *sheet) liftUnits() {
 			s.Header.Cells[column] += " (" + unit + ")"
 			lifted = true
 		}
+		lifted = lifted || currency.MatchString(cell)
 	}
 	if lifted {
 		s.Remarks, s.Rows = append(s.Remarks, s.Rows[0].Line), s.Rows[1:]
