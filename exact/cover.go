@@ -7,6 +7,7 @@ import (
 
 	"github.com/stowage-solver/stowage/internal/covering"
 	"github.com/stowage-solver/stowage/internal/intern"
+	"github.com/stowage-solver/stowage/problem"
 )
 
 // kind is a set of hosts with the same room and the same cost.
@@ -14,6 +15,8 @@ type kind struct {
 	room          []int64
 	cost          int64
 	count, forced int64
+	// pools has a bit for each pool that the hosts are in.
+	pools int64
 }
 
 // row says that the hosts left on must supply a need, each by the amount given for its kind.
@@ -34,15 +37,16 @@ func (x *relaxation) coverOf(p *part, on []int64) *cover {
 	c := &cover{}
 	var table intern.Table
 	var key []byte
+	pools := x.Pools(p.units)
 	for _, h := range p.hosts {
 		cost := int64(1)
 		if on != nil {
 			cost = on[h]
 		}
-		key = intern.Append(intern.Append(key[:0], cost), x.roomOf(h)...)
+		key = intern.Append(intern.Append(key[:0], cost, problem.PoolsOf(pools, h)), x.roomOf(h)...)
 		id, isNew := table.ID(key)
 		if isNew {
-			c.kinds = append(c.kinds, kind{room: x.roomOf(h), cost: cost})
+			c.kinds = append(c.kinds, kind{room: x.roomOf(h), cost: cost, pools: problem.PoolsOf(pools, h)})
 		}
 		c.kinds[id].count++
 		if x.forced[h] {
@@ -59,6 +63,15 @@ func (x *relaxation) coverOf(p *part, on []int64) *cover {
 			sizes[i] = x.Demand(u)[r]
 		}
 		c.addResource(r, sizes)
+	}
+	for i, pool := range pools {
+		for r, need := range pool.Demand {
+			supply := make([]int64, len(c.kinds))
+			for k, kind := range c.kinds {
+				supply[k] = kind.room[r] * (kind.pools >> i & 1)
+			}
+			c.rows = append(c.rows, row{need, supply})
+		}
 	}
 	if len(c.kinds) > 1 && on != nil {
 		var demands, rooms [][]int64

@@ -45,15 +45,19 @@ func CheapestFleet(m *problem.Model, goal int, margin float64, taken func(proble
 		}
 	}
 
-	offers := offersOf(m, goal, others)
-	chosen, rest := splitOffers(m, offers, order, margin)
+	units := make([]problem.Unit, m.Units())
+	for u := range units {
+		units[u] = problem.Unit(u)
+	}
+	pools := m.Pools(units)
+	chosen, rest := splitOffers(m, offersOf(m, goal, others, pools), offersOf(m, -1, order, pools), pools, margin)
 	takeInStep(m, chosen, demand, covered, take)
 	takeInStep(m, rest, demand, covered, take)
 	return order
 }
 
 // splitOffers divides the offers into the hosts that the covering linear program buys, and the rest.
-func splitOffers(m *problem.Model, offers []offer, taken []problem.HostID, margin float64) (chosen, rest []offer) {
+func splitOffers(m *problem.Model, offers, taken []offer, pools []problem.Pool, margin float64) (chosen, rest []offer) {
 	if len(offers) < 2 {
 		return nil, offers
 	}
@@ -66,7 +70,7 @@ func splitOffers(m *problem.Model, offers []offer, taken []problem.HostID, margi
 	for _, o := range offers {
 		rooms, costs, supply = append(rooms, m.Room(o.hosts[0])), append(costs, o.cost), append(supply, float64(len(o.hosts)))
 	}
-	for _, o := range offersOf(m, -1, taken) {
+	for _, o := range taken {
 		rooms, costs, supply = append(rooms, m.Room(o.hosts[0])), append(costs, 0), append(supply, 0)
 		counts = append(counts, float64(len(o.hosts)))
 	}
@@ -80,12 +84,28 @@ func splitOffers(m *problem.Model, offers []offer, taken []problem.HostID, margi
 		}
 		needs = append(needs, need)
 	}
+	all := slices.Concat(offers, taken)
+	for _, pool := range pools {
+		for r, amount := range pool.Demand {
+			need := covering.Need{Amount: float64(amount), Supply: make([]float64, len(all))}
+			for i, o := range all {
+				if pool.Hosts.Has(o.hosts[0]) {
+					need.Supply[i] = float64(rooms[i][r])
+				}
+			}
+			needs = append(needs, need)
+		}
+	}
 	for i := range needs {
 		needs[i].Amount *= margin
 	}
 	bought, _ := covering.Solve(covering.Shares(needs, counts), costs, supply)
 	for i, o := range offers {
 		count := min(len(o.hosts), int(bought[i]+0.3))
+		if bought[i] > 1e-6 && len(pools) > 0 {
+			// The hosts taken after these are chosen by volume alone, which knows nothing of pools.
+			count = max(count, 1)
+		}
 		if count > 0 {
 			chosen = append(chosen, offer{o.hosts[:count], o.cost})
 		}
@@ -147,7 +167,7 @@ type offer struct {
 	cost float64
 }
 
-func offersOf(m *problem.Model, goal int, hosts []problem.HostID) []offer {
+func offersOf(m *problem.Model, goal int, hosts []problem.HostID, pools []problem.Pool) []offer {
 	cost := func(h problem.HostID) float64 {
 		if goal < 0 {
 			return 1
@@ -175,6 +195,9 @@ func offersOf(m *problem.Model, goal int, hosts []problem.HostID) []offer {
 		var table intern.Table
 		for _, h := range hosts {
 			key = intern.Append(key[:0], int(fineness*math.Log1p(cost(h))), int(m.Problem.Hosts[h].State))
+			if fineness > 1 {
+				key = intern.Append(key, problem.PoolsOf(pools, h))
+			}
 			for _, room := range m.Room(h) {
 				key = intern.Append(key, int(fineness*math.Log1p(float64(room))))
 			}

@@ -76,6 +76,12 @@ func (s HostSet) intersect(other HostSet) {
 	}
 }
 
+func (s HostSet) unite(other HostSet) {
+	for i, word := range other.words {
+		s.words[i] |= word
+	}
+}
+
 func (s HostSet) appendKey(key []byte) []byte {
 	for _, word := range s.words {
 		key = binary.LittleEndian.AppendUint64(key, word)

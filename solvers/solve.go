@@ -37,6 +37,9 @@ func Solve(ctx context.Context, s Solver, p *problem.Problem, o Options) (*Resul
 	solving, cancel := withDeadline(ctx, began, o.TimeLimit, time.Since(began)*2+planningTime(p))
 	defer cancel()
 	answer, err := s.Place(solving, m, o)
+	if errors.Is(err, ErrInvalid) {
+		return nil, err
+	}
 	if err != nil {
 		return nil, fmt.Errorf("solver %s: %w", s.Name(), err)
 	}

@@ -17,6 +17,8 @@ type facts struct {
 	nativeVMs []int
 	// anchored marks the hosts that cannot be switched off.
 	anchored []bool
+	// wanted marks the hosts that some unit may move to.
+	wanted []bool
 	// homeless marks the units that can go on no host. homelessVMs counts the new VMs among them.
 	homeless    map[problem.Unit]bool
 	homelessVMs int64
@@ -63,6 +65,18 @@ func newFacts(s *problem.State) *facts {
 	}
 	for h := range f.anchored {
 		f.anchored[h] = f.anchored[h] || m.Problem.Hosts[h].KeepOn
+	}
+	f.wanted = make([]bool, m.Hosts())
+	seen := map[int]bool{}
+	for u, left := problem.Unit(0), m.Hosts(); int(u) < m.Units() && left > 0; u++ {
+		if targets, id := m.Targets(u); !seen[id] {
+			seen[id] = true
+			for h := range targets.All() {
+				if !f.wanted[h] {
+					f.wanted[h], left = true, left-1
+				}
+			}
+		}
 	}
 	f.lanes = newLanes(m, demand, f.scarcity)
 	return f

@@ -19,7 +19,7 @@ func (w *worker) shrinkFleet() {
 			w.refit(margin)
 		}
 	}
-	const mostIdleRounds = 200
+	const mostIdleRounds = 300
 	for round, idle := 0, 0; w.carryOn() && idle < mostIdleRounds; round++ {
 		if round%16 == 15 && (form.Usage != nil || form.Load != nil || form.Track != nil) {
 			w.anneal(int64(c.effort * workPerUnit * 16))

@@ -160,9 +160,10 @@ func (w *worker) prepare() {
 		if s.Problem.Hosts[h].State == problem.Drain || slices.Min(s.Free(h)) < 0 {
 			continue
 		}
-		inUse := s.On(h) || !onlyInUse && (s.Problem.Hosts[h].State == problem.Active || len(w.natives[h]) > 0)
+		usable := w.wanted[h] || len(w.natives[h]) > 0
+		inUse := s.On(h) || !onlyInUse && usable
 		w.open.set(h, inUse)
-		w.spare.set(h, !inUse && (s.Problem.Hosts[h].State == problem.Active || len(w.natives[h]) > 0))
+		w.spare.set(h, !inUse && usable)
 	}
 	w.setCeiling(ceiling)
 	w.excess = s.Excess()

@@ -16,7 +16,7 @@ import (
 type Settings struct {
 	Goals []string
 	// Drain names hosts that must end empty. Unless Goals is set, it makes moves the only goal,
-	// so that draining a host does not also consolidate the fleet.
+	// so that draining a host does not also consolidate the fleet. Cost follows where hosts can be bought.
 	Drain []string
 	// KeepGoals stops Drain from changing the goals.
 	KeepGoals bool
@@ -54,6 +54,9 @@ func (s Settings) Apply(original *problem.Problem) (*problem.Problem, error) {
 		}
 		if !s.KeepGoals {
 			p.Goals = []problem.Goal{problem.Moves}
+			if slices.ContainsFunc(p.Hosts, func(h problem.Host) bool { return h.Offer != "" }) {
+				p.Goals = append(p.Goals, problem.Cost)
+			}
 		}
 	}
 	if len(s.Goals) > 0 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stowage-solver/stowage/headroom"
+	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -59,7 +60,7 @@ type fleet struct {
 }
 
 func newFleet(p *problem.Problem, pl problem.Placement) *fleet {
-	f := &fleet{p: p, before: newSide(p, p.Start()), after: newSide(p, pl)}
+	f := &fleet{p: p, before: newSide(p, resultfile.Before(p)), after: newSide(p, pl)}
 	f.compared = p.Running() && (p.NoPlan == "" || f.after.placedVMs <= f.before.placedVMs)
 	for h := range p.Hosts {
 		if p.Hosts[h].Offer == "" || pl.On[h] || f.before.On[h] {
