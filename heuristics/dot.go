@@ -19,12 +19,31 @@ type Dot struct{}
 func (Dot) Name() string { return "dot" }
 
 // Place implements [solvers.Solver].
-func (Dot) Place(ctx context.Context, m *problem.Model, _ solvers.Options) (solvers.Answer, error) {
-	return answer(ctx, m, dotProduct), nil
+func (d Dot) Place(ctx context.Context, m *problem.Model, _ solvers.Options) (solvers.Answer, error) {
+	return Answer(ctx, m, d), nil
 }
 
-// Fill places the new units that a state has not placed, and moves no others.
-func (Dot) Fill(ctx context.Context, s *problem.State) { packNew(ctx, s, dotProduct, 0) }
+// NewPlacer implements [Policy]. The heuristic chooses among VMs, so for a batch of one it is first fit.
+func (Dot) NewPlacer(s *problem.State, hosts []problem.HostID) Placer {
+	return dotPlacer{newFitIndex(s, hosts)}
+}
+
+type dotPlacer struct{ *fitIndex }
+
+func (p dotPlacer) Changed(h problem.HostID) { p.changed(h) }
+
+func (p dotPlacer) Place(ctx context.Context, units []problem.Unit) {
+	if len(units) == 1 {
+		p.placeFirst(units[0], 0)
+		return
+	}
+	dotProduct(ctx, p.s, units, p.hosts)
+	for _, u := range units {
+		if h := p.s.Host(u); h != problem.NoHost {
+			p.changed(h)
+		}
+	}
+}
 
 func dotProduct(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID) {
 	tree := newDemandTree(s, units)

@@ -2,44 +2,35 @@ package heuristics
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// fitIndex finds the first host, in a given order, that accepts a unit.
-//
-// It is a binary tree over blocks of hosts. A node holds the most that any host below it has free
-// of each resource. That alone passes a block in which one host has CPU and another memory, so a
-// node also holds the most that any host has of its scarcest resource.
+// fitIndex finds the first host, in a fixed order, that accepts a unit. It is a binary tree of
+// profiles over blocks of hosts.
 type fitIndex struct {
+	profiler
 	s     *problem.State
 	hosts []problem.HostID
+	// position is each host's index in hosts, or -1.
+	position []int32
 	// leaves is the number of blocks, rounded up to a power of two.
-	leaves int
-	// most is by node, and then by resource and lastly the scarcest.
-	most []float32
-	// scale turns a quantity into a share of the mean host. common marks what all units need.
-	scale  []float64
-	common []bool
-	need   []float32
+	leaves   int
+	profiles []float32
 }
 
 const hostsPerBlock = 8
 
 func newFitIndex(s *problem.State, hosts []problem.HostID) *fitIndex {
 	blocks := (len(hosts) + hostsPerBlock - 1) / hostsPerBlock
-	x := &fitIndex{s: s, hosts: hosts, leaves: 1 << bits.Len(uint(max(blocks, 1)-1)), need: make([]float32, s.Width()+1)}
-	x.most = make([]float32, 2*x.leaves*len(x.need))
-	_, room := totals(s.Model)
-	for r := range room {
-		users := 0
-		for u := range problem.Unit(s.Units()) {
-			if s.Demand(u)[r] > 0 {
-				users++
-			}
-		}
-		x.scale = append(x.scale, float64(s.Hosts())/max(room[r], 1))
-		x.common = append(x.common, 2*users > s.Units())
+	x := &fitIndex{
+		profiler: newProfiler(s.Model), s: s, hosts: hosts,
+		position: slices.Repeat([]int32{-1}, s.Hosts()), leaves: 1 << bits.Len(uint(max(blocks, 1)-1)),
+	}
+	x.profiles = make([]float32, 2*x.leaves*len(x.need))
+	for at, h := range hosts {
+		x.position[h] = int32(at)
 	}
 	for block := range blocks {
 		x.refresh(block)
@@ -47,22 +38,12 @@ func newFitIndex(s *problem.State, hosts []problem.HostID) *fitIndex {
 	return x
 }
 
-func (x *fitIndex) node(n int) []float32 { return x.most[n*len(x.need):][:len(x.need)] }
+func (x *fitIndex) node(n int) []float32 { return x.profiles[n*len(x.need):][:len(x.need)] }
 
-// raise lifts a node to cover the quantities. The rounding never falls, so it keeps their order.
-func (x *fitIndex) raise(node []float32, quantities []int64) {
-	scarcest := float32(1e30)
-	for r, quantity := range quantities {
-		share := float32(float64(max(quantity, 0)) * x.scale[r])
-		if share > node[r] {
-			node[r] = share
-		}
-		if share < scarcest && x.common[r] {
-			scarcest = share
-		}
-	}
-	if last := len(quantities); scarcest > node[last] {
-		node[last] = scarcest
+// changed takes note of a host's new load.
+func (x *fitIndex) changed(h problem.HostID) {
+	if at := x.position[h]; at >= 0 {
+		x.refresh(int(at) / hostsPerBlock)
 	}
 }
 
@@ -72,26 +53,15 @@ func (x *fitIndex) refresh(block int) {
 	for _, h := range x.hosts[block*hostsPerBlock : min(len(x.hosts), (block+1)*hostsPerBlock)] {
 		x.raise(x.node(n), x.s.Free(h))
 	}
-	for n /= 2; n > 0; n /= 2 {
-		node, left, right, changed := x.node(n), x.node(2*n), x.node(2*n+1), false
-		for i, most := range left {
-			if right[i] > most {
-				most = right[i]
-			}
-			changed = changed || node[i] != most
-			node[i] = most
-		}
-		if !changed {
-			return
-		}
+	for n /= 2; n > 0 && merge(x.node(n), x.node(2*n), x.node(2*n+1)); {
+		n /= 2
 	}
 }
 
 // placeFirst moves a unit to the first host at or after a position that accepts it, and returns
 // that position, or the number of hosts if there is none.
 func (x *fitIndex) placeFirst(u problem.Unit, from int) int {
-	clear(x.need)
-	x.raise(x.need, x.s.Demand(u))
+	x.lookFor(x.s.Demand(u))
 	at := x.find(u, from)
 	if at < len(x.hosts) {
 		x.s.Move(u, x.hosts[at])
@@ -106,14 +76,14 @@ func (x *fitIndex) find(u problem.Unit, from int) int {
 	}
 	n := x.leaves + from/hostsPerBlock
 	for {
-		if x.mayFit(n) {
+		if x.mayFit(x.node(n)) {
 			if n < x.leaves {
 				n *= 2
 				continue
 			}
 			first := (n - x.leaves) * hostsPerBlock
 			for at := max(first, from); at < min(first+hostsPerBlock, len(x.hosts)); at++ {
-				if h := x.hosts[at]; h != x.s.Host(u) && x.s.Accepts(u, h) {
+				if h := x.hosts[at]; x.s.Fits(u, h) && h != x.s.Host(u) && x.s.Admits(u, h) {
 					return at
 				}
 			}
@@ -124,14 +94,4 @@ func (x *fitIndex) find(u problem.Unit, from int) int {
 			return len(x.hosts)
 		}
 	}
-}
-
-func (x *fitIndex) mayFit(n int) bool {
-	node := x.node(n)
-	for i, need := range x.need {
-		if need > node[i] {
-			return false
-		}
-	}
-	return true
 }

@@ -35,7 +35,7 @@ func eachInstance(t *testing.T, solver solvers.Solver, plain func(s *problem.Sta
 }
 
 func TestFFDIsFirstFitDecreasing(t *testing.T) {
-	eachInstance(t, heuristics.FFD{}, func(s *problem.State, units []problem.Unit) {
+	eachInstance(t, heuristics.FFD, func(s *problem.State, units []problem.Unit) {
 		weights := heuristics.Scarcity(s.Model)
 		slices.SortFunc(units, func(u, v problem.Unit) int {
 			return cmp.Compare(heuristics.Size(s.Demand(v), weights), heuristics.Size(s.Demand(u), weights))

@@ -28,6 +28,9 @@ func Answer(ctx context.Context, m *problem.Model, policy Policy) solvers.Answer
 	return answer(ctx, m, packerOf(policy))
 }
 
+// Fill places the units that a state has not placed, as one batch, and moves no others.
+func Fill(ctx context.Context, s *problem.State, policy Policy) { packNew(ctx, s, packerOf(policy), 0) }
+
 func packerOf(policy Policy) packer {
 	return func(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID) {
 		policy.NewPlacer(s, hosts).Place(ctx, slices.Clone(units))

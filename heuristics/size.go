@@ -46,16 +46,55 @@ func totals(m *problem.Model) (demand, room []float64) {
 	return demand, room
 }
 
-// bySizeDecreasing returns the units from the largest down, with equal ones next to each other.
+// Measure turns a demand into one size.
+type Measure uint8
+
+// The measures. Each takes the demand of a resource as a share of the mean host.
+const (
+	AvgSum  Measure = iota // the sum of the shares, weighted by [Scarcity]
+	Sum                    // their plain sum
+	Product                // the product of those that are not 0
+	Max                    // the largest
+)
+
+func (measure Measure) on(m *problem.Model) func(demand []int64) float64 {
+	weights := Scarcity(m)
+	if measure != AvgSum {
+		_, room := totals(m)
+		for r := range weights {
+			weights[r] = float64(m.Hosts()) / max(room[r], 1)
+		}
+	}
+	if measure == AvgSum || measure == Sum {
+		return func(demand []int64) float64 { return Size(demand, weights) }
+	}
+	return func(demand []int64) float64 {
+		product, largest := 1.0, 0.0
+		for r, quantity := range demand {
+			if share := weights[r] * float64(quantity); share > 0 {
+				product, largest = product*share, max(largest, share)
+			}
+		}
+		if measure == Max || largest == 0 {
+			return largest
+		}
+		return product
+	}
+}
+
 func bySizeDecreasing(m *problem.Model, units []problem.Unit) []problem.Unit {
+	return sortedBySize(m, units, AvgSum.on(m))
+}
+
+// sortedBySize returns the units from the largest down, with equal ones next to each other.
+func sortedBySize(m *problem.Model, units []problem.Unit, size func([]int64) float64) []problem.Unit {
 	type sized struct {
 		size float64
 		unit problem.Unit
 	}
-	weights := Scarcity(m)
 	order := make([]sized, len(units))
 	for i, u := range units {
-		order[i] = sized{Size(m.Demand(u), weights), u}
+		order[i] = sized{size(m.Demand(u)), u}
 	}
 	slices.SortFunc(order, func(a, b sized) int {
 		if a.size != b.size {

@@ -65,6 +65,15 @@ func Compile(p *Problem) (*Model, error) {
 	if err := p.Validate(); err != nil {
 		return nil, err
 	}
+	return compile(p, true), nil
+}
+
+// CompileSlots compiles a valid problem whose VMs are slots for VMs that come and go. Each is a
+// unit of its own, with the same number, and [State.Occupy] gives it a demand. So the model serves
+// only one state.
+func CompileSlots(p *Problem) *Model { return compile(p, false) }
+
+func compile(p *Problem, merge bool) *Model {
 	m := &Model{Problem: p, forms: bindRules(p), width: len(p.Resources)}
 	for _, goal := range p.ActiveGoals() {
 		m.Goals = append(m.Goals, bindGoal(p, goal))
@@ -78,11 +87,11 @@ func Compile(p *Problem) (*Model, error) {
 			m.room = append(m.room, p.Hosts[h].Room(r))
 		}
 	}
-	m.formUnits()
+	m.formUnits(merge)
 	m.formTargets(m.forms.restrictions)
 	m.formGroups()
 	m.formTrackers()
-	return m, nil
+	return m
 }
 
 // Incautious returns the model without its cautious restrictions, on which proofs must rest.
@@ -100,7 +109,7 @@ func (m *Model) Incautious() *Model {
 
 // formUnits merges the VMs that must share a host, if they start on the same one. The parts of a
 // set that starts split stay separate units, so that the start can be held in a State.
-func (m *Model) formUnits() {
+func (m *Model) formUnits(merge bool) {
 	p := m.Problem
 	leader := make([]VMID, len(p.VMs))
 	for vm := range leader {
@@ -114,7 +123,7 @@ func (m *Model) formUnits() {
 		return vm
 	}
 	for _, gathering := range m.forms.gatherings {
-		if !gathering.per.single {
+		if !gathering.per.single || !merge {
 			continue
 		}
 		firstOn := map[HostID]VMID{}

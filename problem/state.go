@@ -156,6 +156,9 @@ func (s *State) track(u Unit, from, to HostID) {
 	}
 }
 
+// Occupy gives an unplaced unit of a model from [CompileSlots] a new demand.
+func (s *State) Occupy(u Unit, demand []int64) { copy(s.Demand(u), demand) }
+
 // Assign moves every unit to the host that the assignment gives it.
 func (s *State) Assign(assignment []HostID) {
 	for u, h := range assignment {

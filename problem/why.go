@@ -141,6 +141,31 @@ func (m *Model) WhyUnplaced(pl Placement, vms []VMID) []string {
 	return reasons
 }
 
+// Refusal returns why a host does not accept a unit, or "" if it does.
+func (s *State) Refusal(u Unit, h HostID) string {
+	p := s.Problem
+	if !s.Allowed(u, h) {
+		if state := p.Hosts[h].State; state != Active {
+			return "its state is " + state.String()
+		}
+		for _, restriction := range s.forms.restrictions {
+			if !s.forms.hostSets[restriction.hosts].Has(h) && slices.Contains(restriction.vms, s.Members(u)[0]) {
+				return "refused by " + p.Rules[restriction.rule].Name()
+			}
+		}
+		return "closed to it by a pin or a rule"
+	}
+	for r, quantity := range s.Demand(u) {
+		if lack := quantity - s.Free(h)[r]; lack > 0 && quantity > 0 {
+			return "lacks " + p.Resources[r].Format(lack) + " " + p.Resources[r].Name
+		}
+	}
+	if rule := s.objection(u, h); rule != noRule {
+		return "refused by " + p.Rules[rule].Name()
+	}
+	return ""
+}
+
 // refusals counts the hosts that refuse a unit, by cause.
 func (s *State) refusals(u Unit) string {
 	p := s.Problem

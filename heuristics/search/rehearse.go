@@ -107,7 +107,7 @@ func (t *team) keep(hosts map[problem.HostID]bool) int {
 				s.Move(u, problem.NoHost)
 			}
 		}
-		heuristics.FFD{}.Fill(t.ctx, s)
+		heuristics.Fill(t.ctx, s, heuristics.FFD)
 		if t.rescore() != nil {
 			t.best = previous
 		}

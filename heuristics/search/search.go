@@ -26,7 +26,7 @@ func (Solver) Name() string { return "search" }
 func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
 	s := problem.NewState(m)
 	s.Assign(m.Homes())
-	heuristics.FFD{}.Fill(ctx, s)
+	heuristics.Fill(ctx, s, heuristics.FFD)
 	return Improve(ctx, s, exact.NewProver(m), o), nil
 }
 
@@ -67,7 +67,7 @@ func (t *team) placeLeftovers() {
 		return
 	}
 	before := t.best
-	heuristics.FFD{}.Fill(t.ctx, s)
+	heuristics.Fill(t.ctx, s, heuristics.FFD)
 	t.best = solution{hosts: s.Assignment(), score: before.score}
 	t.vet(before)
 }

@@ -27,7 +27,7 @@ func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (s
 
 // construct adds the new VMs to the current placement in several ways, and returns the best.
 func construct(ctx context.Context, m *problem.Model, threads int) *problem.State {
-	fills := []func(context.Context, *problem.State){heuristics.FFD{}.Fill, heuristics.Dot{}.Fill}
+	fills := []heuristics.Policy{heuristics.FFD, heuristics.Dot{}}
 	// On a large problem, the search gains more in the time that the dot product takes.
 	const mostForDot = 5000
 	if m.Units() > mostForDot || !slices.Contains(m.Homes(), problem.NoHost) {
@@ -39,7 +39,7 @@ func construct(ctx context.Context, m *problem.Model, threads int) *problem.Stat
 		group.Go(func() {
 			states[i] = problem.NewState(m)
 			states[i].Assign(m.Homes())
-			fill(ctx, states[i])
+			heuristics.Fill(ctx, states[i], fill)
 		})
 		if threads == 1 {
 			group.Wait()

@@ -20,7 +20,16 @@ type Entry struct {
 func All() []Entry {
 	return []Entry{
 		{auto.Solver{}, "The default: the best of several starts, then search on every goal, with bounds"},
-		{heuristics.FFD{}, "First fit decreasing: the largest VM first, on the first host with room"},
+		{heuristics.Fit{}, "First fit: each VM, in the order given, on the first host with room"},
+		{heuristics.Fit{Choice: heuristics.NextFit}, "Next fit: each VM on the host that the last one got, or else the next"},
+		{heuristics.Fit{Choice: heuristics.BestFit}, "Best fit: each VM on the fullest host with room"},
+		{heuristics.Fit{Choice: heuristics.WorstFit}, "Worst fit: each VM on the emptiest host in use that has room"},
+		{heuristics.Fit{Order: heuristics.Increasing}, "First fit increasing: the smallest VM first"},
+		{heuristics.FFD, "First fit decreasing: the largest VM first, by its shares weighted for scarcity"},
+		{heuristics.Fit{Order: heuristics.Decreasing, Measure: heuristics.Sum}, "First fit decreasing by the sum of a VM's shares"},
+		{heuristics.Fit{Order: heuristics.Decreasing, Measure: heuristics.Product}, "First fit decreasing by the product of a VM's shares"},
+		{heuristics.Fit{Order: heuristics.Decreasing, Measure: heuristics.Max}, "First fit decreasing by a VM's largest share"},
+		{heuristics.Fit{Choice: heuristics.BestFit, Order: heuristics.Decreasing}, "Best fit decreasing: the largest VM first, on the fullest host with room"},
 		{heuristics.Dot{}, "Dot product: fills one host at a time with the VM that best matches its free room"},
 		{search.Solver{}, "The anytime search alone, from the current placement or from first fit decreasing"},
 	}

@@ -1,0 +1,90 @@
+package online
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// Rule makes a rule over groups of VMs. The cluster calls it whenever it needs the rule, with a
+// function that returns a group's VMs, so it must ask for the same groups each time. Any
+// [problem.Rule] will do that selects hosts by label and not by index.
+type Rule func(group func(name string) []problem.VMID) problem.Rule
+
+// Apart lets at most so many VMs of a group share a host, or a domain of the label per.
+func Apart(name string, most int, per string) Rule {
+	return func(group func(string) []problem.VMID) problem.Rule {
+		return problem.Apart{Label: name, VMs: group(name), Max: most, Per: per}
+	}
+}
+
+// Together keeps a group on one host, or in one domain of the label per.
+func Together(name, per string) Rule {
+	return func(group func(string) []problem.VMID) problem.Rule {
+		return problem.Together{Label: name, VMs: group(name), Per: per}
+	}
+}
+
+// Avoid keeps two groups from sharing a host.
+func Avoid(name, other string) Rule {
+	return func(group func(string) []problem.VMID) problem.Rule {
+		return problem.Avoid{Label: name + ", " + other, VMs: group(name), Others: group(other)}
+	}
+}
+
+// Only keeps a group on the hosts that have all the labels.
+func Only(name string, labels map[string]string) Rule {
+	return func(group func(string) []problem.VMID) problem.Rule {
+		return problem.Only{Label: name, VMs: group(name), On: problem.Selector{Labels: labels}}
+	}
+}
+
+type namedRule struct {
+	name   string
+	make   Rule
+	groups []string
+}
+
+// AddRule adds a rule under a name of your choice. VMs that already break it stay. Add first the
+// hosts whose labels it names.
+func (c *Cluster) AddRule(name string, rule Rule) error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if slices.ContainsFunc(c.rules, func(r namedRule) bool { return r.name == name }) {
+		return fmt.Errorf("rule %q %w", name, ErrExists)
+	}
+	added := namedRule{name: name, make: rule}
+	made := rule(func(group string) []problem.VMID {
+		added.groups = append(added.groups, group)
+		return nil
+	})
+	if validator, ok := made.(problem.Validator); ok {
+		if err := validator.Validate(&problem.Problem{Resources: c.resources, Hosts: c.hosts}); err != nil {
+			return fmt.Errorf("rule %q: %w", name, err)
+		}
+	}
+	c.setRules(append(c.rules, added))
+	return nil
+}
+
+// RemoveRule removes the rule that was added under a name.
+func (c *Cluster) RemoveRule(name string) error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	i := slices.IndexFunc(c.rules, func(r namedRule) bool { return r.name == name })
+	if i < 0 {
+		return fmt.Errorf("rule %q %w", name, ErrUnknown)
+	}
+	c.setRules(slices.Delete(c.rules, i, i+1))
+	return nil
+}
+
+func (c *Cluster) setRules(rules []namedRule) {
+	c.rules, c.state = rules, nil
+	var groups []string
+	for _, rule := range rules {
+		groups = append(groups, rule.groups...)
+	}
+	c.regroup(groups)
+}
