@@ -115,6 +115,9 @@ type VM struct {
 	Evicted bool
 	// DemandWhenOn is what a VM that is switched off would take if it were started. Solvers ignore it.
 	DemandWhenOn []int64
+	// Critical marks, by resource, what the VM is expected to use nearly all of its demand of. Resources
+	// past its end are not marked. It binds no solver: CSVP mixes such VMs with others.
+	Critical []bool
 	// Warning says what moving the VM costs, such as an outage or local data. It is shown if it moves.
 	Warning string
 	// Ref holds what the platform knows the VM by, for runbooks. Solvers ignore it.
