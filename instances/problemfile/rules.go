@@ -22,10 +22,10 @@ type ruleKind struct {
 var (
 	commonRuleKeys = []string{"kind", "name", "vms"}
 	ruleKeys       = append(slices.Clone(commonRuleKeys),
-		"others", "max", "per", "hosts", "labels", "on_arrival", "counted", "among", "min_domains")
+		"others", "max", "per", "hosts", "labels", "on_arrival", "counted", "among", "min_domains", "percent")
 	selectorKeys = []string{"hosts", "labels"}
 	flowKeys     = []string{"between", "rate"}
-	ruleNames    = []string{"together", "apart", "avoid", "only", "never", "budget", "skew", "near"}
+	ruleNames    = []string{"together", "apart", "avoid", "only", "never", "budget", "skew", "near", "join", "balanced"}
 )
 
 var ruleKinds = map[string]ruleKind{
@@ -51,6 +51,12 @@ var ruleKinds = map[string]ruleKind{
 	"skew": {[]string{"counted", "max", "per", "among", "min_domains"}, (*decoder).skew},
 	"near": {[]string{"others", "per"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
 		return problem.Near{Label: label, VMs: vms, Others: d.vms.list(d, d.need(o, "others")), Per: d.per(o)}
+	}},
+	"join": {nil, func(_ *decoder, _ *object, label string, vms []problem.VMID) problem.Rule {
+		return problem.Join{Label: label, VMs: vms}
+	}},
+	"balanced": {[]string{"percent"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		return problem.Balanced{Label: label, VMs: vms, Percent: d.whole(o.get("percent"), 1, 100)}
 	}},
 }
 
@@ -81,7 +87,8 @@ func (d *decoder) readRules(list document.Node) {
 		kind := ruleKinds[name]
 		for _, key := range ruleKeys[len(commonRuleKeys):] {
 			if given(o.get(key)) && !slices.Contains(kind.keys, key) {
-				d.fail(o.get(key), "a rule of kind %s does not take %s, only vms, name, %s", name, key, strings.Join(kind.keys, ", "))
+				taken := append([]string{"vms", "name"}, kind.keys...)
+				d.fail(o.get(key), "a rule of kind %s does not take %s, only %s", name, key, strings.Join(taken, ", "))
 			}
 		}
 		vms := d.vms.list(d, d.need(&o, "vms"))

@@ -15,6 +15,7 @@ type ruleRow struct {
 	kind, label, per     string
 	vms, others, counted []problem.VMID
 	most, minDomains     int
+	percent              int
 	on, among            *problem.Selector
 	onArrival            bool
 }
@@ -41,6 +42,10 @@ func describeRules(p *problem.Problem) ([]ruleRow, error) {
 			}
 		case problem.Near:
 			rows[i] = ruleRow{kind: "near", label: r.Label, vms: r.VMs, others: r.Others, per: r.Per}
+		case problem.Join:
+			rows[i] = ruleRow{kind: "join", label: r.Label, vms: r.VMs}
+		case problem.Balanced:
+			rows[i] = ruleRow{kind: "balanced", label: r.Label, vms: r.VMs, percent: r.Percent}
 		default:
 			return nil, fmt.Errorf("a problem file cannot hold the rule %s, which is not built in", rule.Name())
 		}
@@ -77,6 +82,7 @@ func (w *writer) rule(row ruleRow, groups *groups) {
 		w.close("}")
 	}
 	w.unlessZero("min_domains", float64(max(row.minDomains, 0)))
+	w.unlessZero("percent", float64(row.percent))
 	w.flag("on_arrival", row.onArrival)
 	w.close("}")
 }
