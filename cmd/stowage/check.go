@@ -1,8 +1,11 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
+	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/audit"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/problem"
@@ -31,20 +34,19 @@ that is not shown to survive that loss. Without it, an export's headroom is only
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		var p *problem.Problem
-		var report *audit.Report
+		var claim *resultfile.Claim
 		var err error
 		if cmd.Flags().Changed("result") {
-			p, report, err = auditResult(cmd, in, paths, *resultPath)
+			p, claim, err = in.loadWithResult(cmd, paths, *resultPath)
 		} else {
-			p, report, err = auditCurrent(cmd, in, paths)
+			p, err = in.load(cmd, paths)
 		}
 		if err != nil {
 			return err
 		}
-		if loss := need.For(p); loss.Spare > 0 {
-			if err := report.JudgeHeadroom(cmd.Context(), p, loss, need.demanded(p)); err != nil {
-				return blame(err)
-			}
+		report, err := auditOf(cmd.Context(), p, claim, need)
+		if err != nil {
+			return err
 		}
 		if format.value == formatJSON {
 			err = report.WriteJSON(cmd.OutOrStdout(), p)
@@ -59,23 +61,15 @@ that is not shown to survive that loss. Without it, an export's headroom is only
 	return cmd
 }
 
-func auditCurrent(cmd *cobra.Command, in *input, paths []string) (*problem.Problem, *audit.Report, error) {
-	p, err := in.load(cmd, paths)
-	if err != nil {
-		return nil, nil, err
+// auditOf judges a result, or the current placement if claim is nil.
+func auditOf(ctx context.Context, p *problem.Problem, claim *resultfile.Claim, need *spareNeed) (report *audit.Report, err error) {
+	if claim == nil {
+		report, err = audit.Current(p)
+	} else if report, err = audit.Result(p, claim); err != nil {
+		err = badInput{err}
 	}
-	report, err := audit.Current(p)
-	return p, report, err
-}
-
-func auditResult(cmd *cobra.Command, in *input, paths []string, resultPath string) (*problem.Problem, *audit.Report, error) {
-	p, claim, err := in.loadWithResult(cmd, paths, resultPath)
-	if err != nil {
-		return nil, nil, err
+	if loss := need.For(p); err == nil && loss.Spare > 0 {
+		err = blame(report.JudgeHeadroom(ctx, p, loss, need.demanded(p)))
 	}
-	report, err := audit.Result(p, claim)
-	if err != nil {
-		return nil, nil, badInput{err}
-	}
-	return p, report, nil
+	return report, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/plan"
@@ -50,22 +51,27 @@ The target needs only "placement", with a host for each running VM. "sizes" resi
 		if err := out.suits(p); err != nil {
 			return err
 		}
-		ctx := untilInterrupted(cmd.Context())
-		options := plan.Options{Replicas: plan.Chooser(replicas.value)}
-		result, refusal, err := planTo(ctx, p, target.Placement, options)
+		a, refusal, err := planAnswer(untilInterrupted(cmd.Context()), p, target.Placement, replicas.value, out.need.For(p))
 		switch {
 		case err != nil:
 			return err
 		case refusal != nil:
 			return out.refuse(p, refusal)
 		}
-		a := answer{Result: result}
-		if a.Headroom, err = judgeHeadroom(ctx, p, result.Placement, out.need.For(p), 0); err != nil {
-			return err
-		}
 		return out.print(p, a)
 	}
 	return cmd
+}
+
+// planAnswer is [planTo] with the target's headroom.
+func planAnswer(
+	ctx context.Context, p *problem.Problem, to problem.Placement, replicas string, need headroom.Need,
+) (a answer, refusal *resultfile.Refusal, err error) {
+	a.Result, refusal, err = planTo(ctx, p, to, plan.Options{Replicas: plan.Chooser(replicas)})
+	if err == nil && refusal == nil {
+		a.Headroom, err = judgeHeadroom(ctx, p, a.Placement, need, 0)
+	}
+	return a, refusal, err
 }
 
 func replicasFlag(cmd *cobra.Command) *choice {

@@ -53,37 +53,45 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		if err := out.suitsSolved(p); err != nil {
 			return err
 		}
-		ctx, left, need := untilInterrupted(cmd.Context()), timeLeft(cmd, run.limit, p), out.need.For(p)
-		options, sizing, judging := run.Options, run.Options, headroomTime(left, p, need)
-		sizing.TimeLimit = startupTime(left, p)
-		options.TimeLimit = left - sizing.TimeLimit - judging
-		var a answer
-		if a.Result, err = solve(ctx, cmd, headroom.With(run.chosen(), need), p, options); err != nil {
+		a, err := run.answer(untilInterrupted(cmd.Context()), cmd, p, out.need.For(p))
+		if err != nil {
 			return err
 		}
-		if left > 0 {
-			judging = max(judging, run.limit-time.Since(started)-sizing.TimeLimit-printingTime(p))
-		}
-		if a.Headroom, err = judgeHeadroom(ctx, p, a.Placement, need, judging); err != nil {
-			return err
-		}
-		if a.Startup, err = sizeStartup(ctx, p, a.Result, need, sizing); err != nil {
-			return err
-		}
-		a.Conflict = conflictOf(ctx, p, a.Result, run.limit)
 		return out.print(p, a)
 	}
 	return cmd
 }
 
+// answer solves a problem and finds out the rest about the result, all within the limit.
+func (s *search) answer(ctx context.Context, cmd *cobra.Command, p *problem.Problem, need headroom.Need) (a answer, err error) {
+	left := timeLeftSince(s.began, cmd, s.limit, p)
+	options, sizing, judging := s.Options, s.Options, headroomTime(left, p, need)
+	sizing.TimeLimit = startupTime(left, p)
+	options.TimeLimit = left - sizing.TimeLimit - judging
+	if a.Result, err = solve(ctx, cmd, headroom.With(s.chosen(), need), p, options); err != nil {
+		return a, err
+	}
+	if left > 0 {
+		judging = max(judging, s.limit-time.Since(s.began)-sizing.TimeLimit-printingTime(p))
+	}
+	if a.Headroom, err = judgeHeadroom(ctx, p, a.Placement, need, judging); err != nil {
+		return a, err
+	}
+	if a.Startup, err = sizeStartup(ctx, p, a.Result, need, sizing); err != nil {
+		return a, err
+	}
+	a.Conflict = s.conflictOf(ctx, p, a.Result)
+	return a, nil
+}
+
 // conflictOf looks for a small impossible part of an infeasible problem, within the limit on the whole command.
-func conflictOf(ctx context.Context, p *problem.Problem, result *solvers.Result, limit time.Duration) *explain.Conflict {
+func (s *search) conflictOf(ctx context.Context, p *problem.Problem, result *solvers.Result) *explain.Conflict {
 	if result.Status != solvers.Infeasible {
 		return nil
 	}
-	if limit > 0 {
+	if s.limit > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, started.Add(limit-printingTime(p)/2))
+		ctx, cancel = context.WithDeadline(ctx, s.began.Add(s.limit-printingTime(p)/2))
 		defer cancel()
 	}
 	return explain.FindConflict(ctx, p, result.Placement, explain.DefaultWork)
@@ -93,11 +101,13 @@ func conflictOf(ctx context.Context, p *problem.Problem, result *solvers.Result,
 type search struct {
 	solvers.Options
 	solver *choice
-	limit  time.Duration
+	// limit counts from began.
+	limit time.Duration
+	began time.Time
 }
 
 func searchFlags(cmd *cobra.Command) *search {
-	s := &search{solver: solverFlag(cmd)}
+	s := &search{solver: solverFlag(cmd), began: started}
 	cmd.Flags().Func("time", "`limit` for the whole command, such as 500ms or 2m; a bare number is seconds", func(text string) (err error) {
 		s.limit, err = parseTime(text)
 		return err
@@ -128,10 +138,14 @@ func solverFlag(cmd *cobra.Command) *choice {
 
 // timeLeft is the solver's part of the limit on the whole command. Zero means none, in both.
 func timeLeft(cmd *cobra.Command, limit time.Duration, p *problem.Problem) time.Duration {
+	return timeLeftSince(started, cmd, limit, p)
+}
+
+func timeLeftSince(began time.Time, cmd *cobra.Command, limit time.Duration, p *problem.Problem) time.Duration {
 	if limit == 0 {
 		return 0
 	}
-	spent := time.Since(started)
+	spent := time.Since(began)
 	if spent >= limit {
 		notify(cmd.ErrOrStderr(), fmt.Sprintf("reading the input took %v, which is all of --time", spent.Round(time.Millisecond)))
 	}
