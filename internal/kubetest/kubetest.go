@@ -31,7 +31,7 @@ const patience = 2 * time.Minute
 type Cluster struct {
 	dir, url, token string
 	client          *http.Client
-	// exited receives the name of each server that ends.
+	// exited receives the name of the first server that ends.
 	exited chan string
 }
 
@@ -63,7 +63,7 @@ func Start(t testing.TB, profiles ...Profile) *Cluster {
 			t.Skipf("%s is not on PATH; .ci/run installs it", program)
 		}
 	}
-	c := &Cluster{dir: t.TempDir(), token: rand.Text(), exited: make(chan string, 3)}
+	c := &Cluster{dir: t.TempDir(), token: rand.Text(), exited: make(chan string, 1)}
 	ports := freePorts(t, 3)
 	store, peer := "http://127.0.0.1:"+ports[0], "http://127.0.0.1:"+ports[1]
 	c.serve(t, "etcd", "--data-dir="+c.path("etcd"), "--unsafe-no-fsync", "--listen-client-urls="+store, "--advertise-client-urls="+store,
@@ -80,9 +80,12 @@ func (c *Cluster) startAPIServer(t testing.TB, store, port string) {
 	require.NoError(t, err)
 	keyFile := c.write(t, "accounts.key", string(pem.EncodeToMemory(&pem.Block{Type: "EC PRIVATE KEY", Bytes: der})))
 	c.url = "https://127.0.0.1:" + port
+	guestToken := rand.Text()
+	tokens := c.write(t, "tokens.csv", c.token+",test,test,system:masters\n"+guestToken+",guest,guest\n")
 	c.serve(t, "kube-apiserver", "--etcd-servers="+store, "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1", "--secure-port="+port,
 		"--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24", "--cert-dir="+c.dir,
-		"--anonymous-auth=false", "--token-auth-file="+c.write(t, "tokens.csv", c.token+",test,test,system:masters\n"),
+		"--anonymous-auth=false", "--token-auth-file="+tokens,
+		"--audit-policy-file="+c.write(t, "audit.yaml", auditPolicy), "--audit-log-path="+c.path("audit.log"),
 		"--authorization-mode=AlwaysAllow", "--enable-priority-and-fairness=false",
 		"--service-account-issuer="+c.url, "--service-account-key-file="+keyFile, "--service-account-signing-key-file="+keyFile,
 		"--disable-admission-plugins=ServiceAccount,TaintNodesByCondition,StorageObjectInUseProtection")
@@ -91,13 +94,18 @@ func (c *Cluster) startAPIServer(t testing.TB, store, port string) {
 			t.Fatalf("the API server did not start:\n%s\n%s", c.logEnd("etcd"), c.logEnd("kube-apiserver"))
 		}
 	}
-	c.write(t, "kubeconfig", fmt.Sprintf(`apiVersion: v1
+	c.writeKubeconfig(t, "kubeconfig", c.token)
+	c.writeKubeconfig(t, guestKubeconfig, guestToken)
+}
+
+func (c *Cluster) writeKubeconfig(t testing.TB, name, token string) {
+	c.write(t, name, fmt.Sprintf(`apiVersion: v1
 kind: Config
 current-context: test
 contexts: [{name: test, context: {cluster: test, user: test}}]
 clusters: [{name: test, cluster: {server: %q, certificate-authority: apiserver.crt}}]
 users: [{name: test, user: {token: %q}}]
-`, c.url, c.token))
+`, c.url, token))
 }
 
 // ready connects with the certificate that the API server makes for itself as it starts.
@@ -120,20 +128,27 @@ func (c *Cluster) ready() bool {
 }
 
 func (c *Cluster) startScheduler(t testing.TB, profiles []Profile) {
-	var config strings.Builder
-	fmt.Fprintf(&config, `apiVersion: kubescheduler.config.k8s.io/v1
+	const config = `apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
+percentageOfNodesToScore: 100
+`
+	c.AddScheduler(t, config, append([]Profile{"{schedulerName: default-scheduler}"}, profiles...)...)
+	c.Sync(t)
+}
+
+// AddScheduler starts one more scheduler, whose profiles need names of their own. The configuration
+// is a KubeSchedulerConfiguration in block YAML without profiles, leaderElection or clientConnection.
+func (c *Cluster) AddScheduler(t testing.TB, configuration string, profiles ...Profile) {
+	var config strings.Builder
+	fmt.Fprintf(&config, `%s
 leaderElection: {leaderElect: false}
 clientConnection: {kubeconfig: %q, qps: 5000, burst: 5000}
-percentageOfNodesToScore: 100
 profiles:
-- {schedulerName: default-scheduler}
-`, c.path("kubeconfig"))
+`, configuration, c.path("kubeconfig"))
 	for _, profile := range profiles {
 		fmt.Fprintf(&config, "- %s\n", profile)
 	}
-	c.serve(t, "kube-scheduler", "--secure-port=0", "--config="+c.write(t, "scheduler.yaml", config.String()))
-	c.Sync(t)
+	c.serve(t, "kube-scheduler", "--secure-port=0", "--config="+c.write(t, "scheduler-"+rand.Text()+".yaml", config.String()))
 }
 
 // Command returns a command in which kubectl reaches this cluster and no other.
@@ -147,7 +162,7 @@ func (c *Cluster) Command(t testing.TB, program string, arguments ...string) *ex
 
 // serve runs a server until the test ends.
 func (c *Cluster) serve(t testing.TB, program string, arguments ...string) {
-	log, err := os.Create(c.path(program + ".log"))
+	log, err := os.OpenFile(c.path(program+".log"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	require.NoError(t, err)
 	defer log.Close()
 	server := c.Command(t, program, arguments...)
@@ -157,7 +172,10 @@ func (c *Cluster) serve(t testing.TB, program string, arguments ...string) {
 	go func() {
 		defer close(done)
 		_ = server.Wait() // Every end is an error: the test's context kills it.
-		c.exited <- program
+		select {
+		case c.exited <- program:
+		default:
+		}
 	}()
 	t.Cleanup(func() { <-done })
 }
