@@ -10,13 +10,8 @@ import (
 	"fmt"
 	"net/http"
 
-	fastjson "github.com/go-json-experiment/json"
-	core "k8s.io/api/core/v1"
 	protocol "k8s.io/kube-scheduler/extender/v1"
 )
-
-// maxBody leaves room for 5,000 whole nodes of 25 KB each.
-const maxBody = 128 << 20
 
 // Start watches the cluster that the kubeconfig file names until ctx ends. Once it has seen every
 // node and pod, it returns a handler for POST /filter and POST /prioritize.
@@ -39,57 +34,41 @@ func handler(v *view) http.Handler {
 	return mux
 }
 
-// verb serves one of the protocol's calls. The answer is given the names of the nodes on offer.
-func verb[Reply any](answer func(args *protocol.ExtenderArgs, names []string) Reply) http.HandlerFunc {
+// verb serves one of the protocol's calls.
+func verb[Reply any](answer func(*request) (Reply, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		var args protocol.ExtenderArgs
-		err := fastjson.UnmarshalRead(http.MaxBytesReader(w, r.Body, maxBody), &args, fastjson.MatchCaseInsensitiveNames(true))
+		var reply Reply
+		asked, err := readRequest(w, r)
+		if err == nil {
+			reply, err = answer(asked)
+		}
 		_, tooLarge := errors.AsType[*http.MaxBytesError](err)
 		switch {
 		case tooLarge:
 			message := fmt.Sprintf("the request is over %d MiB: set nodeCacheCapable in the scheduler's configuration", maxBody>>20)
 			http.Error(w, message, http.StatusRequestEntityTooLarge)
 		case err != nil:
-			http.Error(w, "the request is not an ExtenderArgs: "+err.Error(), http.StatusBadRequest)
-		case args.Pod == nil || (args.Nodes == nil) == (args.NodeNames == nil):
-			http.Error(w, "the request needs a Pod, and either Nodes or NodeNames", http.StatusBadRequest)
+			http.Error(w, "cannot read the request: "+err.Error(), http.StatusBadRequest)
 		default:
 			w.Header().Set("Content-Type", "application/json")
-			_ = json.NewEncoder(w).Encode(answer(&args, offered(&args))) // It fails only if the scheduler has gone.
+			_ = json.NewEncoder(w).Encode(reply) // It fails only if the scheduler has gone.
 		}
 	}
 }
 
-func offered(args *protocol.ExtenderArgs) []string {
-	if args.NodeNames != nil {
-		return *args.NodeNames
-	}
-	names := make([]string, len(args.Nodes.Items))
-	for i := range names {
-		names[i] = args.Nodes.Items[i].Name
-	}
-	return names
-}
-
-// filter keeps the shortlist. It names no failed nodes: the scheduler shows those only when none is
-// left, and thousands of them would cost both sides more than the choice does.
-func (v *view) filter(args *protocol.ExtenderArgs, names []string) protocol.ExtenderFilterResult {
-	best := v.choose(slimPod(args.Pod), names)
-	if args.NodeNames != nil {
-		kept := pick(names, best)
-		return protocol.ExtenderFilterResult{NodeNames: &kept}
-	}
-	return protocol.ExtenderFilterResult{Nodes: &core.NodeList{Items: pick(args.Nodes.Items, best)}}
+// filter keeps the shortlist.
+func (v *view) filter(r *request) (protocol.ExtenderFilterResult, error) {
+	return r.keeping(v.choose(r.pod, r.names))
 }
 
 // prioritize scores the shortlist from the top score down. The scheduler adds nothing for the rest.
-func (v *view) prioritize(args *protocol.ExtenderArgs, names []string) protocol.HostPriorityList {
+func (v *view) prioritize(r *request) (protocol.HostPriorityList, error) {
 	scores := protocol.HostPriorityList{}
-	for place, name := range pick(names, v.choose(slimPod(args.Pod), names)) {
+	for place, c := range v.choose(r.pod, r.names) {
 		score := protocol.MaxExtenderPriority * int64(shortlistLength-place) / shortlistLength
-		scores = append(scores, protocol.HostPriority{Host: name, Score: score})
+		scores = append(scores, protocol.HostPriority{Host: c.name, Score: score})
 	}
-	return scores
+	return scores, nil
 }
 
 func pick[T any](all []T, chosen []candidate) []T {

@@ -46,8 +46,11 @@ func TestProtocol(t *testing.T) {
 
 func TestBadRequests(t *testing.T) {
 	for _, body := range []string{``, `{`, `[]`, `null`, `{"Pod": {}}`, `{"NodeNames": ["a"]}`, `{"Pod": {}, "Nodes": {}, "NodeNames": []}`,
-		`{"Pod": {"spec": {"overhead": {"cpu": "lots"}}}, "NodeNames": ["a"]}`} {
-		assert.Equal(t, http.StatusBadRequest, post("/filter", strings.NewReader(body)).Code, body)
+		`{"Pod": {"spec": {"overhead": {"cpu": "lots"}}}, "NodeNames": ["a"]}`,
+		`{"Pod": {}, "NodeNames": "a"}`, `{"Pod": {}, "NodeNames": ["a"`, `{"Pod": {}, "Nodes": {"items": [{"spec": 1}]}}`,
+		`{"Pod": {}, "Nodes": {"items": [{}` + strings.Repeat(",{}", maxNodes) + `]}}`,
+		`{"Pod": {` + strings.Repeat(" ", maxObject) + `}, "NodeNames": []}`} {
+		assert.Equal(t, http.StatusBadRequest, post("/filter", strings.NewReader(body)).Code, "%.80s", body)
 	}
 	assert.Equal(t, http.StatusRequestEntityTooLarge, post("/filter", strings.NewReader(strings.Repeat(" ", maxBody+1))).Code)
 }

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"regexp"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,9 +69,14 @@ func TestRealScheduler(t *testing.T) {
 	builtIn, _ := burst("most-allocated", func() {})
 	// This scheduler starts on a full queue, so it runs far ahead of its bindings.
 	packed, _ := burst("packer", func() { c.AddScheduler(t, documentedConfiguration(t, server.URL), "{schedulerName: packer}") })
+	whole, _ := burst("uncached", func() {
+		configuration := strings.Replace(documentedConfiguration(t, server.URL), "nodeCacheCapable: true", "nodeCacheCapable: false", 1)
+		c.AddScheduler(t, configuration, "{schedulerName: uncached}")
+	})
 	t.Logf("nodes used: %d by default, %d with MostAllocated, %d with the extender; at least %d", spread, builtIn, packed, least)
 	assert.Less(t, packed, spread*2/3)
 	assert.LessOrEqual(t, packed, least+2)
+	assert.LessOrEqual(t, whole, least+2, "when whole nodes are sent")
 	assert.Equal(t, []string{"list nodes", "list pods", "watch nodes", "watch pods"}, c.GuestRequests(t))
 
 	server.Close()
