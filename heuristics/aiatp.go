@@ -84,7 +84,7 @@ func Requests(p *problem.Problem) []Request {
 // Autoscaler is the request loop of [AIATP], at work on one state. It is a [Placer] too.
 type Autoscaler struct {
 	s     *problem.State
-	hosts *hostRow
+	index *fitIndex
 	// network is made when first needed.
 	network *networkTree
 	weights []float64
@@ -119,7 +119,7 @@ type Displacement struct {
 // preference. A VM belongs to the first request that names it, or is independent.
 func NewAutoscaler(s *problem.State, hosts []problem.HostID, requests []Request) *Autoscaler {
 	a := &Autoscaler{
-		s: s, hosts: newHostRow(s, hosts), weights: Scarcity(s.Model),
+		s: s, index: newFitIndex(s, hosts), weights: Scarcity(s.Model),
 		tenantOf: make([]*tenant, s.Units()), displaced: map[problem.Unit]bool{},
 	}
 	for _, request := range requests {
@@ -151,7 +151,10 @@ func (a *Autoscaler) Place(ctx context.Context, units []problem.Unit) { a.alloca
 
 // Changed implements [Placer].
 func (a *Autoscaler) Changed(h problem.HostID) {
-	a.hosts.changed(h)
+	if h == problem.NoHost {
+		return
+	}
+	a.index.changed(h)
 	if a.network != nil {
 		a.network.changed(h)
 	}
@@ -186,7 +189,7 @@ func (a *Autoscaler) allocate(ctx context.Context, units []problem.Unit, mayDisp
 		if h == problem.NoHost {
 			continue
 		}
-		current = int(a.hosts.position[h])
+		current = int(a.index.position[h])
 		for a.halfFull(h) && len(list2) > 0 && problem.Fits(a.demand(list2[0].units), a.s.Free(h)) {
 			if !a.coallocate(list2[0].units, h) {
 				passed = append(passed, list2[0])

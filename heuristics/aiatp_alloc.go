@@ -35,10 +35,10 @@ func (a *Autoscaler) alloc(ctx context.Context, units []problem.Unit, current in
 func (a *Autoscaler) firstFit(units []problem.Unit, from int) problem.HostID {
 	demand := a.demand(units)
 	for refusals := 0; refusals < aiatpTries; from++ {
-		if from = a.hosts.first(units[0], demand, from); from == len(a.hosts.order) {
+		if from = a.index.firstFor(units[0], demand, from); from == len(a.index.hosts) {
 			break
 		}
-		if h := a.hosts.order[from]; problem.Fits(demand, a.s.Free(h)) {
+		if h := a.index.hosts[from]; problem.Fits(demand, a.s.Free(h)) {
 			if a.coallocate(units, h) {
 				return h
 			}
@@ -85,15 +85,15 @@ func (a *Autoscaler) scaleUp(ctx context.Context, units []problem.Unit, running 
 // placeNear is line 8. Of equally near hosts it takes one with room before it makes room on one.
 func (a *Autoscaler) placeNear(u problem.Unit, fixed problem.HostID, mayDisplace bool) problem.HostID {
 	if a.network == nil {
-		a.network = newNetworkTree(a.s, a.hosts.order)
+		a.network = newNetworkTree(a.s, a.index.hosts)
 	}
 	for distance := 1; distance <= len(a.s.Problem.Topology)+1; distance++ {
 		from, to := a.network.within(fixed, distance)
-		if at := a.network.first(u, a.s.Demand(u), from); at < to {
-			a.move(u, a.network.order[at])
+		if at := a.network.firstFor(u, a.s.Demand(u), from); at < to {
+			a.move(u, a.network.hosts[at])
 			break
 		}
-		if mayDisplace && a.displaceAmong(u, a.network.order[from:to]) {
+		if mayDisplace && a.displaceAmong(u, a.network.hosts[from:to]) {
 			break
 		}
 	}
