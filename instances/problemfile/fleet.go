@@ -16,7 +16,7 @@ var (
 	powerKeys = []string{"idle", "peak"}
 	vmKeys    = []string{
 		"name", "count", "demand", "host", "pinned", "move_seconds", "dirty_rate", "drain_seconds", "replaceable",
-		"evicted", "demand_when_on", "warning", "ref",
+		"evicted", "demand_when_on", "critical", "usage", "warning", "ref",
 	}
 	// states is indexed by [problem.HostState].
 	states = []string{problem.Active.String(), problem.Cordoned.String(), problem.Drain.String()}
@@ -98,6 +98,7 @@ func (d *decoder) readVMs(list document.Node) {
 			p.VMs, p.Current = append(p.VMs, vm), append(p.Current, home)
 		})
 		row := vmRow{demand: d.need(&o, "demand"), whenOn: o.get("demand_when_on"), count: count}
+		row.critical, row.history = o.get("critical"), o.get("usage")
 		d.survey(row.demand, false)
 		d.survey(row.whenOn, false)
 		d.sizes.vms = append(d.sizes.vms, row)

@@ -36,8 +36,9 @@ type hostRow struct {
 }
 
 type vmRow struct {
-	demand, whenOn document.Node
-	count          int
+	demand, whenOn    document.Node
+	critical, history document.Node
+	count             int
 }
 
 // usage is how a file writes one resource. Each node is the first of its sort.
@@ -134,14 +135,22 @@ const mostDecimals = 9
 // readDecimals makes resources finer than their quantities need.
 func (d *decoder) readDecimals(n document.Node) {
 	for _, field := range d.mapFields(n, "a map such as {cpu: 3}") {
-		r, known := d.sizes.index[field.Key.Text()]
+		r, known := d.resource(field.Key)
 		if !known {
-			d.fail(field.Key, "unknown resource %.60q%s", field.Key.Text(), hint(field.Key.Text(), d.sizes.index))
 			return
 		}
 		resource := &d.problem.Resources[r]
 		resource.Scale = max(resource.Scale, int64(math.Pow10(d.whole(field.Value, 0, mostDecimals))))
 	}
+}
+
+// resource returns the index of a resource that some capacity or demand names.
+func (d *decoder) resource(n document.Node) (r int, known bool) {
+	name := d.name(n)
+	if r, known = d.sizes.index[name]; !known {
+		d.fail(n, "unknown resource %.60q%s", name, hint(name, d.sizes.index))
+	}
+	return r, known
 }
 
 // settleSizes is the second pass, which gives each host and VM its quantities.
@@ -179,8 +188,9 @@ func (d *decoder) settleSizes() {
 	clear(total)
 	for _, row := range s.vms {
 		demand, whenOn := d.vector(row.demand, row.count, total), d.vector(row.whenOn, 0, total)
+		critical := d.critical(row, demand)
 		for vm := range row.count {
-			vms[vm].Demand, vms[vm].DemandWhenOn = demand, whenOn
+			vms[vm].Demand, vms[vm].DemandWhenOn, vms[vm].Critical = demand, whenOn, critical
 		}
 		vms = vms[row.count:]
 	}

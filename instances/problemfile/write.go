@@ -158,6 +158,7 @@ func (w *writer) vm(i int) {
 	if vm.DemandWhenOn != nil {
 		w.sizes("demand_when_on", vm.DemandWhenOn, false)
 	}
+	w.critical(vm.Critical)
 	if vm.Warning != "" {
 		w.key("warning").text(vm.Warning)
 	}
