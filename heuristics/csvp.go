@@ -39,11 +39,11 @@ func (csvp CSVP) Place(ctx context.Context, m *problem.Model, _ solvers.Options)
 // NewPlacer implements [Policy].
 func (CSVP) NewPlacer(s *problem.State, hosts []problem.HostID) Placer {
 	p := &csvpPlacer{
-		s: s, index: newFitIndex(s, hosts), positions: hostPositions(s, hosts), weights: Scarcity(s.Model),
-		resources: criticalResources(s.Model), aggregates: make([]aggregatedRC, len(hosts)),
+		s: s, index: newFitIndex(s, hosts), weights: Scarcity(s.Model),
+		resources: criticalResources(s.Model), aggregates: make([]aggregatedRC, s.Hosts()),
 	}
 	for kind := range p.lists {
-		p.lists[kind] = newHoleList(p.index)
+		p.lists[kind] = NewHostIndex(s)
 	}
 	for _, h := range hosts {
 		p.recount(h)
@@ -52,15 +52,14 @@ func (CSVP) NewPlacer(s *problem.State, hosts []problem.HostID) Placer {
 }
 
 type csvpPlacer struct {
-	s         *problem.State
-	index     *fitIndex
-	positions []int32
-	weights   []float64
+	s       *problem.State
+	index   *fitIndex
+	weights []float64
 	// resources are the thesis' CPU and I/O, or fewer.
 	resources []int
-	// aggregates is by position. lists has the hosts that are on, by the kind that prevails on them.
+	// aggregates is by host. lists has the hosts that are on, by the kind that prevails on them.
 	aggregates []aggregatedRC
-	lists      [criticalKinds]*holeList
+	lists      [criticalKinds]*HostIndex
 	// These are by kind, and last for one batch.
 	queues  [criticalKinds][]problem.Unit
 	forward [criticalKinds]forwardFiller
@@ -124,14 +123,13 @@ func (p *csvpPlacer) findHost(u problem.Unit) {
 		h = p.forward[own.kind()].place(p.index, u)
 	}
 	if h != problem.NoHost {
-		at := p.positions[h]
-		p.relist(at, p.aggregates[at].plus(own))
+		p.relist(h, p.aggregates[h].plus(own))
 	}
 }
 
 func (p *csvpPlacer) backfill(u problem.Unit, kind criticalKind) problem.HostID {
 	for _, list := range compatibleHosts[kind] {
-		if h := p.lists[list].find(anyHole(u)); h != problem.NoHost {
+		if h := anyHole(u).in(p.lists[list]); h != problem.NoHost {
 			p.s.Move(u, h)
 			p.index.changed(h)
 			return h
@@ -141,7 +139,7 @@ func (p *csvpPlacer) backfill(u problem.Unit, kind criticalKind) problem.HostID 
 }
 
 func (p *csvpPlacer) Changed(h problem.HostID) {
-	if at := p.positions[h]; at != noHole {
+	if p.index.position[h] >= 0 {
 		p.index.changed(h)
 		p.recount(h)
 	}
@@ -152,22 +150,22 @@ func (p *csvpPlacer) recount(h problem.HostID) {
 	for _, u := range p.s.Residents(h) {
 		sum = sum.plus(p.aggregateOf(u))
 	}
-	p.relist(p.positions[h], sum)
+	p.relist(h, sum)
 }
 
 // relist files a host under its new aggregate. As lines 12-13 of Algorithm 3.1 sort them, the host on
 // which a kind prevails most comes first. With no marks the lists stay empty, which leaves first fit.
-func (p *csvpPlacer) relist(at int32, sum aggregatedRC) {
-	p.lists[p.aggregates[at].kind()].drop(at)
-	p.aggregates[at] = sum
-	if len(p.resources) == 0 || !p.s.On(p.index.hosts[at]) {
+func (p *csvpPlacer) relist(h problem.HostID, sum aggregatedRC) {
+	p.lists[p.aggregates[h].kind()].Remove(h)
+	p.aggregates[h] = sum
+	if len(p.resources) == 0 || !p.s.On(h) {
 		return
 	}
 	lead := 0.0
 	for i, r := range p.resources {
 		lead += p.index.scale[r] * float64(max(sum[i], -sum[i]))
 	}
-	p.lists[sum.kind()].put(at, -lead)
+	p.lists[sum.kind()].Set(h, -lead)
 }
 
 // aggregateOf counts a unit. One of several VMs is critical where most of its demand is.

@@ -41,7 +41,7 @@ func (hbf HBF) Place(ctx context.Context, m *problem.Model, _ solvers.Options) (
 func (hbf HBF) NewPlacer(s *problem.State, hosts []problem.HostID) Placer {
 	index := newFitIndex(s, hosts)
 	p := &hbfPlacer{
-		s: s, index: index, positions: hostPositions(s, hosts), inOrder: newHoleList(index), bySize: newHoleList(index),
+		s: s, index: index, inOrder: NewHostIndex(s), bySize: NewHostIndex(s),
 		precision: cmp.Or(hbf.Precision, 0.02), weights: make([]float64, s.Width()),
 	}
 	for r, common := range index.common {
@@ -57,15 +57,16 @@ func (hbf HBF) NewPlacer(s *problem.State, hosts []problem.HostID) Placer {
 }
 
 type hbfPlacer struct {
-	s         *problem.State
-	index     *fitIndex
-	positions []int32
+	s     *problem.State
+	index *fitIndex
 	// The hosts that are on, in order of preference and from the smallest hole up.
-	inOrder, bySize *holeList
+	inOrder, bySize *HostIndex
 	// weights turn quantities into a size. slack is the most size that a near-perfect fit leaves.
 	weights          []float64
 	precision, slack float64
-	sorted           []hbfRequest
+	// These last for one batch.
+	sorted []hbfRequest
+	filled []problem.HostID
 }
 
 type hbfRequest struct {
@@ -85,31 +86,41 @@ func (p *hbfPlacer) Place(ctx context.Context, units []problem.Unit) {
 			p.move(u, p.perfectOrFirstFit(u))
 		}
 	}
+	p.forwardFill(ctx, units)
+}
+
+// forwardFill is line 49: first fit decreasing for the units that no hole took.
+func (p *hbfPlacer) forwardFill(ctx context.Context, units []problem.Unit) {
 	var forward forwardFiller
+	p.filled = p.filled[:0]
 	for i, u := range units {
 		if i%256 == 255 && ctx.Err() != nil {
-			return
+			break
 		}
 		if p.s.Host(u) == problem.NoHost && forward.place(p.index, u) != problem.NoHost {
-			p.relist(p.s.Host(u))
+			p.filled = append(p.filled, p.s.Host(u))
 		}
+	}
+	slices.Sort(p.filled)
+	for _, h := range slices.Compact(p.filled) {
+		p.relist(h)
 	}
 }
 
 func (p *hbfPlacer) Changed(h problem.HostID) {
-	if at := p.positions[h]; at != noHole {
+	if p.index.position[h] >= 0 {
 		p.index.changed(h)
 		p.relist(h)
 	}
 }
 
 func (p *hbfPlacer) relist(h problem.HostID) {
-	if at := p.positions[h]; p.s.On(h) {
-		p.inOrder.put(at, 0)
-		p.bySize.put(at, p.holeSize(h))
+	if p.s.On(h) {
+		p.inOrder.Set(h, float64(p.index.position[h]))
+		p.bySize.Set(h, p.holeSize(h))
 	} else {
-		p.inOrder.drop(at)
-		p.bySize.drop(at)
+		p.inOrder.Remove(h)
+		p.bySize.Remove(h)
 	}
 }
 
@@ -167,10 +178,10 @@ func (p *hbfPlacer) largeEnough(u problem.Unit) holeSearch {
 func (p *hbfPlacer) perfectOrFirstFit(u problem.Unit) problem.HostID {
 	search := p.largeEnough(u)
 	search.high, search.suits = search.low+p.slack+2*holeRounding, p.nearPerfect
-	if h := p.bySize.find(search); h != problem.NoHost {
+	if h := search.in(p.bySize); h != problem.NoHost {
 		return h
 	}
-	return p.inOrder.find(anyHole(u))
+	return anyHole(u).in(p.inOrder)
 }
 
 func (p *hbfPlacer) nearPerfect(u problem.Unit, h problem.HostID) bool {
@@ -182,12 +193,12 @@ func (p *hbfPlacer) nearPerfect(u problem.Unit, h problem.HostID) bool {
 	return true
 }
 
-func (p *hbfPlacer) bestFit(u problem.Unit) problem.HostID { return p.bySize.find(p.largeEnough(u)) }
+func (p *hbfPlacer) bestFit(u problem.Unit) problem.HostID { return p.largeEnough(u).in(p.bySize) }
 
 func (p *hbfPlacer) worstFit(u problem.Unit) problem.HostID {
 	search := p.largeEnough(u)
-	search.backwards = true
-	return p.bySize.find(search)
+	search.side = 1
+	return search.in(p.bySize)
 }
 
 var (
