@@ -22,6 +22,10 @@ import (
 //     there is none an earlier one. What is left of List2 goes by first fit, to "available PMs".
 //   - A host is half full when any resource is. It is full when the next of List2 does not fit,
 //     where line 28 waits for an exact fit.
+//   - Once List2 is used up, autoscaling requests fill whole hosts, as in the algorithm but against
+//     Eq. 7. A [problem.Balanced] rule prevents that.
+//   - To make room it moves one VM or request, the smallest that is enough, and only where no equally
+//     near host has room. It tries 64 hosts at each distance.
 //   - A request that no host takes whole is split among network neighbours.
 //   - The size of a VM type is that of [Scarcity].
 type AIATP struct{}

@@ -51,6 +51,9 @@ func imported() *problem.Problem {
 			problem.Skew{Label: "counts both", VMs: vms{0}, Counted: vms{0, 1}},
 			problem.Near{Label: "near", VMs: vms{0}, Others: vms{1}, Per: "zone"},
 			problem.Near{Label: "near nothing", VMs: vms{0}},
+			problem.Join{Label: "join", VMs: vms{0, 1}},
+			problem.Balanced{Label: "half", VMs: vms{0}},
+			problem.Balanced{Label: "most", VMs: vms{1}, Percent: 80},
 		},
 	}
 }
