@@ -113,8 +113,8 @@ Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unpla
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(solveCommand(), frontCommand(), planCommand(), checkCommand(), explainCommand())
-	root.AddCommand(convertCommand(), generateCommand(), solversCommand(), schemaCommand())
+	root.AddCommand(solveCommand(), frontCommand(), planCommand(), checkCommand(), explainCommand(), compareCommand())
+	root.AddCommand(serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
 	return root
 }
 
