@@ -94,8 +94,8 @@ func findAmong(load Loader, parts []string, folder string) (found []Instance, sk
 		case err == nil && !swallows:
 			whole.Name = strings.Join(parts, " + ")
 			return []Instance{whole}, nil, nil
-		case len(found) == 0 && err.Error() != failures[0].Error():
-			return nil, nil, fmt.Errorf("read together: %w\nread one by one: %w", err, failures[0])
+		case len(found) == 0 && !strings.Contains(failures[0].Error(), err.Error()):
+			return nil, nil, fmt.Errorf("%w\nread alone, %w", err, failures[0])
 		case err != nil && len(found) == 1 && found[0].Export:
 			// The other files may be the rest of that export, which must not be dropped.
 			return nil, nil, err

@@ -139,7 +139,8 @@ func (c *Comparison) WriteJSON(w io.Writer) error {
 // WriteCSV writes one table, whose first column tells the runs from the totals.
 func (c *Comparison) WriteCSV(w io.Writer) error {
 	runs, totals := c.records()
-	rows := [][]string{strings.Fields("row instance solver seed status goal value bound gap hosts moves unplaced seconds runs complete best why")}
+	const header = "row instance solver seed status goal value bound gap hosts moves unplaced seconds runs complete best why"
+	rows := [][]string{strings.Fields(header)}
 	for _, r := range runs {
 		rows = append(rows, []string{
 			"run", cell(r.Instance), cell(r.Solver), fmt.Sprint(r.Seed), string(r.Status), cell(r.Goal), number(r.Value), number(r.Bound),
