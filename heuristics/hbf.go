@@ -44,8 +44,15 @@ func (hbf HBF) NewPlacer(s *problem.State, hosts []problem.HostID) Placer {
 		s: s, index: index, inOrder: NewHostIndex(s), bySize: NewHostIndex(s),
 		precision: cmp.Or(hbf.Precision, 0.02), weights: make([]float64, s.Width()),
 	}
-	for r, common := range index.common {
-		if common {
+	// Counting against the most wanted resource, not all units, allows for a model with vacant slots.
+	users := make([]int, s.Width())
+	for u := range problem.Unit(s.Units()) {
+		for r, quantity := range s.Demand(u) {
+			users[r] += int(min(quantity, 1))
+		}
+	}
+	for r := range users {
+		if 2*users[r] >= slices.Max(users) {
 			p.weights[r] = index.scale[r]
 			p.slack += p.precision
 		}
@@ -147,7 +154,7 @@ func (p *hbfPlacer) sortBySumWithinProduct(units []problem.Unit) {
 		request := hbfRequest{unit: u, product: 1, sum: Size(p.s.Demand(u), p.weights)}
 		for r, quantity := range p.s.Demand(u) {
 			// Scaling would not change the order of products, but its rounding would part equal ones.
-			if p.index.common[r] {
+			if p.weights[r] > 0 {
 				request.product *= float64(quantity)
 			}
 		}
