@@ -67,8 +67,13 @@ Ctrl-C or SIGTERM lets running requests finish; a second one ends at once.`,
 		defer listener.Close()
 		ctx := untilInterrupted(cmd.Context())
 		if *kubeconfig != "" {
-			if config.Extender, err = extender.Start(ctx, *kubeconfig); err != nil {
-				return fmt.Errorf("--kubeconfig: %w", err)
+			switch config.Extender, err = extender.Start(ctx, *kubeconfig); {
+			case ctx.Err() != nil:
+				return nil
+			case errors.Is(err, os.ErrNotExist):
+				return badInput{err}
+			case err != nil:
+				return err
 			}
 		}
 		scheme := "http"

@@ -182,7 +182,7 @@ func TestServeNamesPlaceAndCause(t *testing.T) {
 		{"solve?max-use=cpu=80%", servedProblem, 400, "%25"},
 		{"solve?time=2h", servedProblem, 400, "--max-time"},
 		{"solve?threads=1024", servedProblem, 400, "query: threads"},
-		{"solve", "1\n10\n1\n5 250001\n", 413, "--max-size"},
+		{"solve", "1\n10\n1\n5 5000000\n", 413, "--max-size"},
 		{"plan", `{"problem": ` + servedProblem + `}`, 400, `\"to\"`},
 		{"plan", `{"problem": ` + servedProblem + `, "to": {"placement": {"z": "h-1"}}}`, 400, `"in": "to"`},
 		{"check", "{\n\"problem\": ]", 400, "body:2:12"},

@@ -5,10 +5,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/stowage-solver/stowage/instances/problemfile"
-	"github.com/stowage-solver/stowage/internal/document"
-	"github.com/stowage-solver/stowage/internal/quantity"
-	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -44,42 +40,6 @@ func (l Limits) admitSize(size float64) error {
 		return refuse(http.StatusRequestEntityTooLarge, "the problem has %.0f hosts and VMs, but this server's --max-size is %d", size, l.Size)
 	}
 	return nil
-}
-
-// admitCounts refuses a problem file that would be too large, before its counts take any memory.
-// Whatever else is wrong with the text is left for its reader to explain.
-func (l Limits) admitCounts(data []byte) error {
-	text := source.Text(data)
-	if !problemfile.Recognize(text) {
-		return nil
-	}
-	root, err := document.Parse("", string(text))
-	if err != nil {
-		return nil
-	}
-	size := 0.0
-	var fields []document.Field
-	for _, list := range root.Fields(nil) {
-		if key := list.Key.Text(); key != "hosts" && key != "vms" {
-			continue
-		}
-		for item := range list.Value.Items() {
-			fields = item.Fields(fields[:0])
-			size += countIn(fields)
-		}
-	}
-	return l.admitSize(size)
-}
-
-func countIn(fields []document.Field) float64 {
-	for _, field := range fields {
-		if field.Key.Text() == "count" {
-			if count, err := quantity.Parse(field.Value.Text()); err == nil {
-				return max(count.Float(), 0)
-			}
-		}
-	}
-	return 1
 }
 
 // queue bounds the requests that hold a body, and those of them that run. Each holds one item in the channel.

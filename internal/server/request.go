@@ -110,7 +110,7 @@ func (s *server) run(
 	if err != nil {
 		return nil, BadInput(err)
 	}
-	if err := s.Limits.admitCounts(in.Problem); err != nil {
+	if err := s.Limits.admitSize(declaredSize(in.Problem)); err != nil {
 		return nil, err
 	}
 	return job.Run(ctx, in, answer)

@@ -19,6 +19,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/stowage-solver/stowage/instances"
 )
 
 // rig is a server on loopback whose job runs until its context ends, unless the body is "quick".
@@ -210,4 +212,18 @@ func TestSizesAreRefusedBeforeTheJobRuns(t *testing.T) {
 	assert.Contains(t, r.solve("hosts: [&h {count: 5}, *h]\nvms: [{name: a}]").body, "has 11 hosts and VMs")
 	assert.Equal(t, 413, r.solve(`{"vms": [{"count": 1e6}]}`).status)
 	assert.Empty(t, r.started)
+}
+
+func TestDeclaredSizeIsWhatReadersMake(t *testing.T) {
+	for _, text := range []string{
+		"hosts: [{name: h, count: 3, capacity: {cpu: 1}}]\nvms: [{name: v, count: 1e1, demand: {cpu: 1}}, {name: w, demand: {}}]",
+		"2\r\n10 10\r\n2\r\n5 5 3\r\n\r\n1 1 4\r\n",
+		"name\n3,4\n8,16\n8,16\n2\n1 1 1\n2 2 1\n",
+	} {
+		instance, err := instances.Load(strings.NewReader(text), "-")
+		require.NoError(t, err)
+		assert.EqualValues(t, len(instance.Problem.Hosts)+len(instance.Problem.VMs), declaredSize([]byte(text)), text)
+	}
+	const applications = "A title\napp_id\tnb_instances\tcore\tmemory\tinter_degree\tinter_aff\n1\t5\t1\t1\t0\t[]\n2\t2\t1\t1\t0\t[]\n"
+	assert.EqualValues(t, 7, declaredSize([]byte(applications)))
 }
