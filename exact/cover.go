@@ -74,9 +74,10 @@ func (x *relaxation) coverOf(p *part, on []int64) *cover {
 		}
 	}
 	if len(c.kinds) > 1 && on != nil {
-		var demands, rooms [][]int64
-		for _, u := range p.units {
-			demands = append(demands, x.Demand(u))
+		var rooms [][]int64
+		demands := make([][]int64, len(p.units))
+		for i, u := range p.units {
+			demands[i] = x.Demand(u)
 		}
 		for _, k := range c.kinds {
 			rooms = append(rooms, k.room)

@@ -157,7 +157,7 @@ func (x *relaxation) split() []*part {
 	}
 	// anchor is a host of the part in which each unit lies.
 	anchor := slices.Repeat([]problem.HostID{problem.NoHost}, x.Units())
-	firstTarget := map[int]problem.HostID{}
+	firstTarget, allJoined := map[int]problem.HostID{}, false
 	for u := range problem.Unit(x.Units()) {
 		if !x.placed[u] {
 			continue
@@ -170,8 +170,13 @@ func (x *relaxation) split() []*part {
 				if first == problem.NoHost {
 					first = h
 				}
+				if allJoined {
+					break
+				}
 				leader[find(h)] = find(first)
 			}
+			// Every set of targets lies within that of an unrestricted unit.
+			allJoined = allJoined || !x.Restricted(u)
 			firstTarget[id] = first
 		}
 		anchor[u] = first

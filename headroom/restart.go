@@ -8,7 +8,7 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// restartable returns the problem as it is after a failure: no pin, budget or limit of moves holds.
+// restartable returns the problem as it is after a failure: no pin, budget, join or limit of moves holds.
 func restartable(p *problem.Problem, pl problem.Placement) *problem.Problem {
 	q := *p
 	q.Current, q.MaxMoves, q.Traffic, q.Goals = pl.Host, nil, nil, []problem.Goal{problem.Hosts}
@@ -18,8 +18,11 @@ func restartable(p *problem.Problem, pl problem.Placement) *problem.Problem {
 		q.VMs[vm].Pinned, q.VMs[vm].Demand = false, p.Demand(pl, problem.VMID(vm))
 	}
 	q.Rules = slices.DeleteFunc(slices.Clone(p.Rules), func(rule problem.Rule) bool {
-		_, isBudget := rule.(problem.Budget)
-		return isBudget
+		switch rule.(type) {
+		case problem.Budget, problem.Join:
+			return true
+		}
+		return false
 	})
 	return &q
 }

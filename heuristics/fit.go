@@ -84,6 +84,9 @@ type fitPlacer struct {
 
 func (p *fitPlacer) Changed(h problem.HostID) { p.changed(h) }
 
+// band is the number of units, near in size, that first fit narrows its index to at a time.
+const band = 8192
+
 func (p *fitPlacer) Place(ctx context.Context, units []problem.Unit) {
 	if p.order != AsGiven && len(units) > 1 {
 		units = sortedBySize(p.s.Model, units, p.size)
@@ -91,7 +94,16 @@ func (p *fitPlacer) Place(ctx context.Context, units []problem.Unit) {
 	if p.order == Increasing {
 		slices.Reverse(units)
 	}
+	var weights []float64
+	first, prunes := p.chooser.(*firstFit)
+	if prunes = prunes && p.order == Decreasing && len(units) > 5*band; prunes {
+		weights = Scarcity(p.s.Model)
+		defer first.focus(nil, nil)
+	}
 	for i, u := range units {
+		if prunes && i%band == 0 {
+			first.focus(units[i:min(len(units), i+band)], weights)
+		}
 		if i%256 == 255 && ctx.Err() != nil {
 			return
 		}

@@ -91,3 +91,34 @@ func TestCheapestFleetMixesHostsThatComplementEachOther(t *testing.T) {
 	order := heuristics.CheapestFleet(m, 0, 1, func(problem.HostID) bool { return false })
 	require.ElementsMatch(t, []problem.HostID{2, 4}, order[:2])
 }
+
+func TestBestAndWorstFitTakeTheExtremeHostInUse(t *testing.T) {
+	for choice, sign := range map[heuristics.Choice]float64{heuristics.BestFit: 1, heuristics.WorstFit: -1} {
+		eachInstance(t, heuristics.Fit{Choice: choice}, func(s *problem.State, units []problem.Unit) {
+			weights, inUse := heuristics.Scarcity(s.Model), problem.HostID(0)
+			for _, u := range units {
+				best := inUse
+				for h := range inUse {
+					better := sign*heuristics.Size(s.Free(h), weights) < sign*heuristics.Size(s.Free(best), weights)
+					if s.Accepts(u, h) && (best == inUse || better) {
+						best = h
+					}
+				}
+				s.Move(u, best)
+				inUse = max(inUse, best+1)
+			}
+		})
+	}
+}
+
+func TestNextFitNeverLooksBack(t *testing.T) {
+	eachInstance(t, heuristics.Fit{Choice: heuristics.NextFit}, func(s *problem.State, units []problem.Unit) {
+		h := problem.HostID(0)
+		for _, u := range units {
+			if !s.Accepts(u, h) {
+				h++
+			}
+			s.Move(u, h)
+		}
+	})
+}

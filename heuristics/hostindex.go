@@ -29,7 +29,7 @@ type indexNode struct {
 // NewHostIndex returns an empty index of a state's hosts.
 func NewHostIndex(s *problem.State) *HostIndex {
 	x := &HostIndex{profiler: newProfiler(s.Model), s: s, nodes: make([]indexNode, s.Hosts()+1)}
-	x.own, x.below = make([]float32, len(x.nodes)*len(x.need)), make([]float32, len(x.nodes)*len(x.need))
+	x.own, x.below = make([]float32, len(x.nodes)*x.length), make([]float32, len(x.nodes)*x.length)
 	random := rand.NewPCG(1, 1)
 	for n := range x.nodes {
 		x.nodes[n].priority = uint32(random.Uint64())
@@ -38,7 +38,7 @@ func NewHostIndex(s *problem.State) *HostIndex {
 }
 
 func (x *HostIndex) profile(of []float32, n int32) []float32 {
-	return of[int(n)*len(x.need):][:len(x.need)]
+	return of[int(n)*x.length:][:x.length]
 }
 
 // Set adds a host, or takes note of its new key and load.
@@ -119,14 +119,26 @@ func (x *HostIndex) join(before, after int32) int32 {
 
 // First returns the first host with at least a key that accepts the unit, or NoHost.
 func (x *HostIndex) First(u problem.Unit, least float64) problem.HostID {
-	x.lookFor(x.s.Demand(u))
-	return problem.HostID(x.find(x.root, u, 0, least) - 1)
+	return x.search(u, 0, least)
 }
 
 // Last returns the last host that accepts the unit, or NoHost.
-func (x *HostIndex) Last(u problem.Unit) problem.HostID {
-	x.lookFor(x.s.Demand(u))
-	return problem.HostID(x.find(x.root, u, 1, math.Inf(-1)) - 1)
+func (x *HostIndex) Last(u problem.Unit) problem.HostID { return x.search(u, 1, math.Inf(-1)) }
+
+func (x *HostIndex) search(u problem.Unit, side int, least float64) problem.HostID {
+	few, confined := x.s.Confined(u)
+	if !confined {
+		x.lookFor(x.s.Demand(u))
+		return problem.HostID(x.find(x.root, u, side, least) - 1)
+	}
+	best := int32(0)
+	for _, h := range few {
+		n := int32(h) + 1
+		if x.nodes[n].present && x.nodes[n].key >= least && (best == 0 || x.side(best, n) == side) && x.s.Accepts(u, h) {
+			best = n
+		}
+	}
+	return problem.HostID(best - 1)
 }
 
 func (x *HostIndex) find(at int32, u problem.Unit, side int, least float64) int32 {

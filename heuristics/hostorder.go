@@ -61,9 +61,10 @@ func splitOffers(m *problem.Model, offers, taken []offer, pools []problem.Pool, 
 	if len(offers) < 2 {
 		return nil, offers
 	}
-	var demands, rooms [][]int64
-	for u := range problem.Unit(m.Units()) {
-		demands = append(demands, m.Demand(u))
+	var rooms [][]int64
+	demands := make([][]int64, m.Units())
+	for u := range demands {
+		demands[u] = m.Demand(problem.Unit(u))
 	}
 	// The hosts taken come last, each as a kind of which no more can be bought.
 	costs, supply, counts := []float64{}, []float64{}, make([]float64, len(offers))

@@ -15,7 +15,7 @@ import (
 type packer func(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID)
 
 // retries is how often a heuristic packs again for the sake of VMs that were left over.
-const retries = 3
+const retries, mostToRetry = 3, 200_000
 
 // answer is the whole of a heuristic's Place.
 func answer(ctx context.Context, m *problem.Model, pack packer) solvers.Answer {
@@ -105,7 +105,14 @@ func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack p
 	unplaced := func() []problem.Unit {
 		return slices.DeleteFunc(slices.Clone(units), func(u problem.Unit) bool { return s.Host(u) != problem.NoHost })
 	}
-	pack(ctx, s, units, hosts)
+	if len(units) > mostToRetry && retries > 0 {
+		// A retry would take too long, so the units that are likeliest to be left over go first.
+		retries = 0
+		for _, hard := range []func(problem.Unit) bool{s.Restricted, s.Social} {
+			pack(ctx, s, slices.DeleteFunc(unplaced(), func(u problem.Unit) bool { return !hard(u) }), hosts)
+		}
+	}
+	pack(ctx, s, unplaced(), hosts)
 	if ctx.Err() != nil {
 		packHastily(s, unplaced(), hosts)
 		return

@@ -1,8 +1,8 @@
 // Package online places VMs as they come, on a cluster that lives as long as a scheduler does.
 //
-// A [Cluster] is safe for concurrent use. Placing or removing a VM takes about a microsecond, and
+// A [Cluster] is safe for concurrent use. Placing or removing a VM takes a few microseconds, and
 // allocates nothing once the cluster has reached its size. A change of hosts or rules makes the
-// next call compile the cluster again, which takes about half a microsecond for each VM.
+// next call compile the cluster again, which takes milliseconds for thousands of hosts.
 package online
 
 import (

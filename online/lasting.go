@@ -10,7 +10,7 @@ import (
 // lasting is the default policy. Hosts are wasted less by bad packing than by a few long-lived VMs
 // that keep many hosts on, so it sends each VM to a host that will be on anyway.
 //
-// A VM with a lifetime goes to the host that will fall empty soonest after the VM ends, or else
+// A VM with a lifetime goes to the host that will fall empty soonest but well after the VM ends, or else
 // to the one that will last longest. A VM without one goes to the host whose VMs have the greatest
 // summed age, as a VM that has run for long is likely to run for long yet.
 type lasting struct {
@@ -77,9 +77,11 @@ func (l *lasting) place(u problem.Unit) {
 	if ends > 0 && l.byEnd == nil {
 		l.byEnd = heuristics.NewFleet(s, l.hosts, l.end)
 	}
+	// Lifetimes are guesses, and a VM that outlasts its host's others keeps the host on.
+	const margin = 8
 	fleet, other, h := l.byAge, l.byEnd, problem.NoHost
 	if ends > 0 {
-		fleet, other, h = l.byEnd, l.byAge, l.byEnd.InUse.First(u, ends)
+		fleet, other, h = l.byEnd, l.byAge, l.byEnd.InUse.First(u, l.c.now+margin*(ends-l.c.now))
 	}
 	if h == problem.NoHost {
 		h = fleet.InUse.Last(u)

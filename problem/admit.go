@@ -20,6 +20,48 @@ func (s *State) AdmitsSwap(u, v Unit) bool {
 		s.trackerObjection(u, b, v) == noRule
 }
 
+// fewHosts is the most that are quicker to try one by one than to search an index for.
+const fewHosts = 200
+
+// Confined returns a short list that holds every host which admits an unplaced unit, if the unit's
+// restrictions or a gathering give one. The list is good until the next call.
+func (s *State) Confined(u Unit) ([]HostID, bool) {
+	unit := &s.units[u]
+	if few := s.fewTargets[unit.targets]; few != nil {
+		if unit.mayStay {
+			s.confined = append(append(s.confined[:0], few...), unit.home)
+			return s.confined, true
+		}
+		return few, true
+	}
+	for _, membership := range s.membershipsOf(u) {
+		group := &s.groups[membership.group]
+		if group.gatheredBy == noRule || s.placedOf[membership.group] == 0 || s.host[u] != NoHost {
+			continue
+		}
+		h := s.lastHostOf[membership.group]
+		domain := group.per.of[h]
+		if s.tallies[group.per.offset+domain].count(membership.group) == s.placedOf[membership.group] {
+			if hosts := group.per.hostsIn(domain); len(hosts) <= fewHosts {
+				return hosts, true
+			}
+		}
+	}
+	return nil, false
+}
+
+// Barrier returns a division of the hosts if a rule keeps an unplaced unit out of all the host's
+// domain in it, and otherwise nil.
+func (s *State) Barrier(u Unit, h HostID) *Domains {
+	arriving := tally(s.membershipsOf(u))
+	for _, membership := range arriving {
+		if group := &s.groups[membership.group]; !group.per.single && s.judge(u, membership, h, arriving, nil) != noRule {
+			return group.per
+		}
+	}
+	return nil
+}
+
 // InBreach reports whether a placed unit takes part in a broken limit or gathering.
 func (s *State) InBreach(u Unit) bool {
 	return s.groupObjection(u, NoHost, s.host[u], u) != noRule
@@ -56,26 +98,28 @@ func (s *State) objection(u Unit, to HostID) int32 {
 func (s *State) groupObjection(u Unit, from, to HostID, leaving Unit) int32 {
 	arriving, gone := tally(s.membershipsOf(u)), tally(s.membershipsOf(leaving))
 	for _, membership := range arriving {
-		id := membership.group
-		group := &s.groups[id]
-		domain := group.per.of[to]
-		if from != NoHost && group.per.of[from] == domain {
+		if per := s.groups[membership.group].per; from != NoHost && per.of[from] == per.of[to] {
 			continue
 		}
-		present := s.tallies[group.per.offset+domain]
-		already := present.count(id) - gone.count(id)
-		mine := already + membership.count
-		if mine > group.most.count {
-			return group.most.rule
+		if rule := s.judge(u, membership, to, arriving, gone); rule != noRule {
+			return rule
 		}
-		if group.gatheredBy != noRule && !s.joins(u, membership, already) {
-			return group.gatheredBy
-		}
-		if len(group.links) > 0 {
-			if rule := linkObjection(group.links, mine, present, arriving, gone); rule != noRule {
-				return rule
-			}
-		}
+	}
+	return noRule
+}
+
+// judge holds one of an arriving unit's groups against the domain that it enters.
+func (s *State) judge(u Unit, membership membership, to HostID, arriving, gone tally) int32 {
+	group := &s.groups[membership.group]
+	present := s.tallies[group.per.offset+group.per.of[to]]
+	already := present.count(membership.group) - gone.count(membership.group)
+	switch mine := already + membership.count; {
+	case mine > group.most.count:
+		return group.most.rule
+	case group.gatheredBy != noRule && !s.joins(u, membership, already):
+		return group.gatheredBy
+	case len(group.links) > 0:
+		return linkObjection(group.links, mine, present, arriving, gone)
 	}
 	return noRule
 }

@@ -28,6 +28,7 @@ type Forms struct {
 
 	hostSets   []HostSet
 	hostSetIDs intern.Table
+	byLabel    map[string]map[string][]HostID
 	selected   map[string]HostSet
 	domains    map[domainsKey]*Domains
 }
@@ -96,6 +97,9 @@ func (l Limit) Spreads() bool { return slices.Equal(l.If, l.Of) }
 type Domains struct {
 	of    []int32
 	count int
+	// hosts lists the hosts by domain. Those of domain d start at starts[d].
+	hosts  []HostID
+	starts []int32
 	// single says that every domain is one host.
 	single bool
 	// offset is the number of domains in the divisions made before this one.
@@ -107,6 +111,22 @@ func (d *Domains) Of(h HostID) int { return int(d.of[h]) }
 
 // Len returns the number of domains.
 func (d *Domains) Len() int { return d.count }
+
+func (d *Domains) listHosts() {
+	d.hosts, d.starts = make([]HostID, len(d.of)), make([]int32, d.count+1)
+	for _, domain := range d.of {
+		d.starts[domain]++
+	}
+	for domain := range d.count {
+		d.starts[domain+1] += d.starts[domain]
+	}
+	for h, domain := range slices.Backward(d.of) {
+		d.starts[domain]--
+		d.hosts[d.starts[domain]] = HostID(h)
+	}
+}
+
+func (d *Domains) hostsIn(domain int32) []HostID { return d.hosts[d.starts[domain]:d.starts[domain+1]] }
 
 func (d *Domains) hostsWhere(wanted func(domain int) bool) HostSet {
 	set := NewHostSet(len(d.of))
@@ -133,7 +153,10 @@ type domainsKey struct {
 }
 
 func bindRules(p *Problem) *Forms {
-	f := &Forms{problem: p, selected: map[string]HostSet{}, domains: map[domainsKey]*Domains{}}
+	f := &Forms{
+		problem: p, selected: map[string]HostSet{}, byLabel: map[string]map[string][]HostID{},
+		domains: map[domainsKey]*Domains{},
+	}
 	for i, rule := range p.Rules {
 		f.rule = i
 		if binder, ok := rule.(RuleBinder); ok {
@@ -226,9 +249,9 @@ func (f *Forms) Select(s Selector) HostSet {
 	set, known := f.selected[key]
 	if !known {
 		set = NewHostSet(len(f.problem.Hosts))
-		for h := range f.problem.Hosts {
+		for _, h := range f.withOneOf(s.Labels) {
 			if hasLabels(&f.problem.Hosts[h], s.Labels) {
-				set.Add(HostID(h))
+				set.Add(h)
 			}
 		}
 		f.selected[key] = set
@@ -240,6 +263,26 @@ func (f *Forms) Select(s Selector) HostSet {
 		}
 	}
 	return set
+}
+
+// withOneOf returns the hosts that have the rarest of some labels.
+func (f *Forms) withOneOf(labels map[string]string) []HostID {
+	var fewest []HostID
+	first := true
+	for key, value := range labels {
+		if f.byLabel[key] == nil {
+			f.byLabel[key] = map[string][]HostID{}
+			for h := range f.problem.Hosts {
+				if value, has := f.problem.Hosts[h].Labels[key]; has {
+					f.byLabel[key][value] = append(f.byLabel[key][value], HostID(h))
+				}
+			}
+		}
+		if hosts := f.byLabel[key][value]; first || len(hosts) < len(fewest) {
+			fewest, first = hosts, false
+		}
+	}
+	return fewest
 }
 
 // Labelled returns the hosts that have a label, or all for the empty one. The caller must not change the set.
@@ -281,6 +324,7 @@ func (f *Forms) Domains(label string, unlabelled Unlabelled) *Domains {
 		d.of[h] = id
 	}
 	d.single = d.count == len(hosts)
+	d.listHosts()
 	f.domains[key] = d
 	return d
 }

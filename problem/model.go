@@ -33,8 +33,9 @@ type Model struct {
 	// demand is by unit and then resource.
 	demand []int64
 	// targets are the distinct sets of hosts that units may move to.
-	targets   []HostSet
-	noTargets []bool
+	targets []HostSet
+	// fewTargets lists the hosts of each set that is small, and is nil for the others.
+	fewTargets [][]HostID
 
 	groups      []group
 	memberships []membership
@@ -205,9 +206,11 @@ func (m *Model) formTargets(restrictions []restriction) {
 			unit.targets = id
 		}
 	}
-	m.noTargets = nil
-	for _, set := range m.targets {
-		m.noTargets = append(m.noTargets, set.Len() == 0)
+	m.fewTargets = make([][]HostID, len(m.targets))
+	for id, set := range m.targets {
+		if count := set.Len(); count <= min(fewHosts, len(p.Hosts)/8) {
+			m.fewTargets[id] = slices.AppendSeq(make([]HostID, 0, count), set.All())
+		}
 	}
 	for vm := range p.VMs {
 		if p.VMs[vm].Pinned {
@@ -293,10 +296,13 @@ func (m *Model) Targets(u Unit) (hosts HostSet, id int) {
 // Pinned reports whether a VM of the unit is pinned.
 func (m *Model) Pinned(u Unit) bool { return m.units[u].targets == nowhere }
 
+// Restricted reports whether a pin or a rule closes some active host to the unit.
+func (m *Model) Restricted(u Unit) bool { return m.units[u].targets != anyActiveHost }
+
 // Fixed reports whether the unit runs, and may move to no host.
 func (m *Model) Fixed(u Unit) bool {
 	unit := &m.units[u]
-	return unit.home != NoHost && m.noTargets[unit.targets]
+	return unit.home != NoHost && m.fewTargets[unit.targets] != nil && len(m.fewTargets[unit.targets]) == 0
 }
 
 // Social reports whether some rule ties the unit's place to that of other units.

@@ -22,12 +22,15 @@ type State struct {
 	tallies []tally
 	// placedOf counts the placed VMs of each group.
 	placedOf []int32
+	// lastHostOf is where a VM of each group last arrived.
+	lastHostOf []HostID
 
 	moved, unplaced int
 	rules           []Tracker
 	excess          int64
 	goals           []goalState
 
+	confined    []HostID
 	scratch     []int64
 	ruleChanges []ruleChange
 }
@@ -35,15 +38,16 @@ type State struct {
 // NewState returns a state in which every unit is on NoHost.
 func NewState(m *Model) *State {
 	s := &State{
-		Model:     m,
-		host:      slices.Repeat([]HostID{NoHost}, m.Units()),
-		residents: make([][]Unit, m.Hosts()),
-		slot:      make([]int32, m.Units()),
-		free:      slices.Clone(m.room),
-		tallies:   make([]tally, m.domainCount),
-		placedOf:  make([]int32, len(m.groups)),
-		unplaced:  len(m.unitOf),
-		scratch:   make([]int64, m.width),
+		Model:      m,
+		host:       slices.Repeat([]HostID{NoHost}, m.Units()),
+		residents:  make([][]Unit, m.Hosts()),
+		slot:       make([]int32, m.Units()),
+		free:       slices.Clone(m.room),
+		tallies:    make([]tally, m.domainCount),
+		placedOf:   make([]int32, len(m.groups)),
+		unplaced:   len(m.unitOf),
+		lastHostOf: make([]HostID, len(m.groups)),
+		scratch:    make([]int64, m.width),
 	}
 	for u := range Unit(m.Units()) {
 		s.moved += m.Moves(u, NoHost)
@@ -132,6 +136,9 @@ func (s *State) count(u Unit, h HostID, sign int32) {
 		domain := per.offset + per.of[h]
 		s.tallies[domain] = s.tallies[domain].add(membership.group, sign*membership.count)
 		s.placedOf[membership.group] += sign * membership.count
+		if sign > 0 {
+			s.lastHostOf[membership.group] = h
+		}
 	}
 }
 

@@ -44,12 +44,6 @@ func (trafficGoal) Bind(p *Problem) GoalForm {
 	for _, label := range p.Topology {
 		net.levels = append(net.levels, forms.Domains(label, UnlabelledShare))
 	}
-	if len(net.levels) > 0 {
-		net.nearby = make([][]HostID, net.levels[0].Len())
-		for h, domain := range net.levels[0].of {
-			net.nearby[domain] = append(net.nearby[domain], HostID(h))
-		}
-	}
 	form.Track = func() Tracker {
 		return &trafficTracker{network: net, host: slices.Repeat([]HostID{NoHost}, len(p.VMs))}
 	}
@@ -65,8 +59,6 @@ type peer struct {
 type network struct {
 	peers  [][]peer
 	levels []*Domains
-	// nearby lists the hosts in each domain of the nearest level.
-	nearby [][]HostID
 }
 
 func (n *network) distance(a, b HostID) int64 {
@@ -103,9 +95,9 @@ func (t *trafficTracker) Suggest(vm VMID, random uint64) HostID {
 		return NoHost
 	}
 	host := t.host[peers[uint16(random)%uint16(min(len(peers), math.MaxUint16))].vm]
-	if host == NoHost || t.nearby == nil || random>>16%4 > 0 {
+	if host == NoHost || len(t.levels) == 0 || random>>16%4 > 0 {
 		return host
 	}
-	neighbours := t.nearby[t.levels[0].of[host]]
+	neighbours := t.levels[0].hostsIn(t.levels[0].of[host])
 	return neighbours[random>>18%uint64(len(neighbours))]
 }

@@ -22,7 +22,7 @@ type Need struct {
 // A blur of 0 gives needs that are certain. One up to 1 treats the VMs as that much more alike, for
 // a fleet that can be packed without sorting them perfectly.
 func ShapeNeeds(demands, rooms [][]int64, blur float64) []Need {
-	if len(demands) == 0 || len(rooms) < 2 {
+	if len(demands) == 0 || !slices.ContainsFunc(rooms, func(room []int64) bool { return !slices.Equal(room, rooms[0]) }) {
 		return nil
 	}
 	var needs []Need

@@ -31,6 +31,9 @@ func All() []Entry {
 		{heuristics.Fit{Order: heuristics.Decreasing, Measure: heuristics.Max}, "First fit decreasing by a VM's largest share"},
 		{heuristics.Fit{Choice: heuristics.BestFit, Order: heuristics.Decreasing}, "Best fit decreasing: the largest VM first, on the fullest host with room"},
 		{heuristics.Dot{}, "Dot product: fills one host at a time with the VM that best matches its free room"},
+		{heuristics.HBF{}, "Hybrid backfilling (Rahman): batches, near-perfect fits into the holes of hosts in use"},
+		{heuristics.CSVP{}, "Compatibility-based static placement (Rahman and Graham): critical VMs beside those that can lend"},
+		{heuristics.AIATP{}, "Tenant placement (Sridharan and Domnic): a group's VMs on one host or its nearest neighbours"},
 		{search.Solver{}, "The anytime search alone, from the current placement or from first fit decreasing"},
 	}
 }
