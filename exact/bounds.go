@@ -16,8 +16,8 @@ const NoBound = math.MinInt64
 // Prover proves bounds for one model. It remembers its work, and is for one goroutine.
 type Prover struct {
 	model *problem.Model
-	// last is the relaxation of the latest question.
-	last *relaxation
+	// recent holds the relaxations of the latest few questions, the newest last.
+	recent []*relaxation
 
 	impossible     string
 	impossibleDone bool

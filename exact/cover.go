@@ -15,6 +15,7 @@ type kind struct {
 	room          []int64
 	cost          int64
 	count, forced int64
+	hosts         []problem.HostID
 	// pools has a bit for each pool that the hosts are in.
 	pools int64
 }
@@ -49,6 +50,7 @@ func (x *relaxation) coverOf(p *part, on []int64) *cover {
 			c.kinds = append(c.kinds, kind{room: x.roomOf(h), cost: cost, pools: problem.PoolsOf(pools, h)})
 		}
 		c.kinds[id].count++
+		c.kinds[id].hosts = append(c.kinds[id].hosts, h)
 		if x.forced[h] {
 			c.kinds[id].forced++
 		}
@@ -56,7 +58,10 @@ func (x *relaxation) coverOf(p *part, on []int64) *cover {
 	if len(p.units) == 0 {
 		return c
 	}
-	c.rows = append(c.rows, row{need: max(p.spread, 1), supply: slices.Repeat([]int64{1}, len(c.kinds))})
+	if p.clique == 0 {
+		p.clique = max(1, x.clique(p))
+	}
+	c.rows = append(c.rows, row{need: max(p.spread, p.clique), supply: slices.Repeat([]int64{1}, len(c.kinds))})
 	sizes := make([]int64, len(p.units))
 	for r := range x.Width() {
 		for i, u := range p.units {

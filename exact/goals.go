@@ -15,7 +15,11 @@ func (x *relaxation) onBound(g int, so given) int64 {
 	bound, known := x.onBounds[g]
 	if !known {
 		for _, part := range x.split() {
-			bound += x.coverOf(part, form.On).cheapest()
+			cheapest := x.coverOf(part, form.On).cheapest()
+			if g == 0 {
+				cheapest = max(cheapest, part.patternBound)
+			}
+			bound += cheapest
 		}
 		x.onBounds[g] = bound
 	}

@@ -35,8 +35,10 @@ func (p *Prover) relax(assignment []problem.HostID, breached bool, peak int64) *
 	for u := range placed {
 		placed[u] = assignment == nil || assignment[u] != problem.NoHost
 	}
-	if x := p.last; x != nil && x.breached == breached && x.peak == peak && slices.Equal(x.placed, placed) {
-		return x
+	for _, x := range p.recent {
+		if x.breached == breached && x.peak == peak && slices.Equal(x.placed, placed) {
+			return x
+		}
 	}
 	x := &relaxation{
 		Model: m, placed: placed, breached: breached, peak: peak, onBounds: map[int]int64{},
@@ -45,7 +47,11 @@ func (p *Prover) relax(assignment []problem.HostID, breached bool, peak int64) *
 	}
 	x.readUnits()
 	x.readHosts()
-	p.last = x
+	// The first is kept, as it may hold the pattern bound.
+	const remembered = 3
+	if p.recent = append(p.recent, x); len(p.recent) > remembered {
+		p.recent = slices.Delete(p.recent, 1, 2)
+	}
 	return x
 }
 
@@ -137,6 +143,11 @@ type part struct {
 	units []problem.Unit
 	// spread is how many hosts some limit on the part's VMs needs.
 	spread int64
+	// clique is how many units need a host each, or 0 until that is worked out.
+	clique int64
+	// patternBound is the pattern program's bound on the first goal, if sharpened.
+	patternBound int64
+	sharpened    bool
 }
 
 // split divides the problem into parts that share no host, so that their bounds add up.

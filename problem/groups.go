@@ -168,6 +168,18 @@ func (m *Model) Rivals(u Unit) int {
 	return rivals
 }
 
+// Clash reports whether some limit forbids two different units to share a host.
+func (m *Model) Clash(u, v Unit) bool {
+	own, other := tally(m.membershipsOf(u)), tally(m.membershipsOf(v))
+	if len(other) == 0 {
+		return false
+	}
+	return slices.ContainsFunc(own, func(in membership) bool {
+		group, mine := &m.groups[in.group], in.count+other.count(in.group)
+		return mine > group.most.count || linkObjection(group.links, mine, other, own, nil) != noRule
+	})
+}
+
 // SameDomains reports whether the rules on a unit see two hosts as being in the same zones and racks.
 func (m *Model) SameDomains(u Unit, a, b HostID) bool {
 	same := func(per *Domains) bool { return per.single || per.of[a] == per.of[b] }

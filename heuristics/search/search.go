@@ -77,6 +77,10 @@ func (t *team) placeLeftovers() {
 func (t *team) pass(deadline time.Time, timed bool) bool {
 	m, open := t.model, false
 	for goal := settling; goal < len(m.Goals) && t.ctx.Err() == nil; goal++ {
+		if goal == 0 && !t.usedPatterns {
+			t.usedPatterns = true
+			t.usePatterns(deadline, timed)
+		}
 		st := &stage{goal: goal, bound: exact.NoBound}
 		if goal != settling {
 			st.bound = t.bound(goal)

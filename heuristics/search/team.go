@@ -43,8 +43,9 @@ type team struct {
 	guard  *guard
 
 	// These change only between stages.
-	bounds  []int64
-	caution caution
+	bounds       []int64
+	caution      caution
+	usedPatterns bool
 
 	// The fields below change only while every worker waits at a meeting.
 	best  solution

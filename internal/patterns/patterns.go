@@ -1,0 +1,180 @@
+// Package patterns solves Gilmore and Gomory's linear program for vector packing by column
+// generation, and dives in it for a packing.
+//
+// A pattern is a set of items that fits on one host. The program chooses how often to use each.
+// Floats only steer: what comes out is whole-number values for the items, with the exact most that
+// a host of each kind can hold of them, and that is a valid bound whatever the values are.
+package patterns
+
+import (
+	"math"
+	"slices"
+)
+
+// Instance is items to pack on kinds of hosts.
+type Instance struct {
+	Items []Item
+	Kinds []Kind
+	// Clash, unless nil, reports whether two different items may not share a host.
+	Clash func(i, j int) bool
+}
+
+// Item is so many things of one size.
+type Item struct {
+	Size  []int64
+	Count int64
+	// Most is how many of them one host may hold.
+	Most int64
+}
+
+// Kind is so many hosts of one room and cost.
+type Kind struct {
+	Room  []int64
+	Cost  float64
+	Count int64
+}
+
+// Pattern is what one host holds. An item is listed once for each copy.
+type Pattern struct {
+	Kind  int
+	Items []int32
+}
+
+// Valuation gives the items values, which sum to Total. No host of kind k holds more than Most[k].
+type Valuation struct {
+	Total int64
+	Most  []int64
+}
+
+// Solver generates columns for one instance.
+type Solver struct {
+	in     Instance
+	lp     *master
+	pricer *pricer
+	// spend counts work, of about a nanosecond a unit, and reports whether to go on.
+	spend func(work int64) bool
+	// left is how many of each item a dive has yet to pack.
+	left []int64
+	// unit is the cost that the program counts as 1.
+	unit float64
+	// reach limits the search for the best pattern that starts with each item.
+	reach int
+}
+
+// New starts from the patterns of a known packing.
+func New(in Instance, known []Pattern, spend func(work int64) bool) *Solver {
+	s := &Solver{in: in, spend: spend, unit: math.SmallestNonzeroFloat64, reach: 8}
+	for _, kind := range in.Kinds {
+		s.unit = max(s.unit, kind.Cost)
+	}
+	for _, item := range in.Items {
+		s.left = append(s.left, item.Count)
+	}
+	s.lp, s.pricer = newMaster(in, s.unit, spend), newPricer(in, spend)
+	for _, pattern := range known {
+		s.lp.add(pattern)
+	}
+	return s
+}
+
+// Value returns the cost of the program's current solution, which falls towards its optimum.
+func (s *Solver) Value() float64 { return s.lp.objective() * s.unit }
+
+// Converge generates columns until none improves the program, and reports whether it got there.
+// It passes each valuation that it proves to settled, which may say that this is near enough.
+func (s *Solver) Converge(settled func(Valuation) bool) bool {
+	for s.lp.optimise() {
+		found, valuation, exact := s.price()
+		if exact && (settled(valuation) || found == 0) {
+			return true
+		}
+		if !s.spend(0) {
+			break
+		}
+		if !exact && found*8 <= len(s.in.Items) {
+			s.reach = min(s.reach*4, 1<<40)
+		}
+	}
+	return false
+}
+
+// valueScale turns a dual value into a whole number.
+const valueScale = 1 << 30
+
+// price adds the patterns that are worth more than they cost, and returns how many.
+func (s *Solver) price() (found int, valuation Valuation, exact bool) {
+	values := make([]int64, len(s.in.Items))
+	for i := range values {
+		if dual := s.lp.duals[i]; s.left[i] > 0 && dual > 1e-9 {
+			values[i] = int64(min(dual, 1000) * valueScale)
+		}
+		valuation.Total += values[i] * s.left[i]
+	}
+	s.pricer.arrange(values, s.left)
+	exact = true
+	for k := range s.in.Kinds {
+		threshold := int64((s.lp.costOf(k) + 1e-6) * valueScale)
+		most, complete := s.pricer.search(k, threshold, s.reach, func(items []int32) {
+			s.lp.add(Pattern{k, items})
+			found++
+		})
+		valuation.Most, exact = append(valuation.Most, most), exact && complete
+	}
+	return found, valuation, exact
+}
+
+// Dive fixes the patterns that the program uses most, solves what is left, and repeats. It returns
+// the patterns fixed, which hold all items unless the work ran out.
+func (s *Solver) Dive() []Pattern {
+	var fixed []Pattern
+	s.reach = min(s.reach, 2000)
+	for slices.Max(s.left) > 0 {
+		before := len(fixed)
+		for _, use := range s.lp.mostUsed(s.left) {
+			for range use.times {
+				items := s.take(use.pattern.Items)
+				if len(items) == 0 {
+					break
+				}
+				fixed = append(fixed, Pattern{use.pattern.Kind, items})
+				s.lp.remove(fixed[len(fixed)-1])
+			}
+		}
+		if len(fixed) == before {
+			break
+		}
+		// With no work left, the rest of the last solution is still better than nothing.
+		if s.spend(0) {
+			s.resolve()
+		}
+	}
+	return fixed
+}
+
+func (s *Solver) resolve() {
+	const mostRounds = 4
+	value := s.lp.objective()
+	s.lp.dropSpent(s.left)
+	if !s.lp.restore() {
+		return
+	}
+	// New patterns are worth looking for only if the fixing has cost something.
+	for round := 0; round < mostRounds && s.lp.optimise() && s.lp.objective() > value+0.002; round++ {
+		if found, _, _ := s.price(); found == 0 {
+			return
+		}
+	}
+	s.lp.optimise()
+}
+
+// take returns those of the items that are left, and counts them as packed.
+func (s *Solver) take(items []int32) []int32 {
+	var taken []int32
+	for _, i := range items {
+		if s.left[i] > 0 {
+			s.left[i]--
+			taken = append(taken, i)
+		}
+	}
+	return taken
+}
