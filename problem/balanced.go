@@ -51,12 +51,14 @@ func (b Balanced) counted(p *Problem) []VMID {
 // exceeded returns a resource of which a load takes more than the share, or -1.
 func (b Balanced) exceeded(host *Host, load []int64) int {
 	for r, quantity := range load {
-		if room := host.Room(r); quantity > room/100*b.percent()+room%100*b.percent()/100 {
+		if quantity > b.shareOf(host.Room(r)) {
 			return r
 		}
 	}
 	return -1
 }
+
+func (b Balanced) shareOf(room int64) int64 { return room/100*b.percent() + room%100*b.percent()/100 }
 
 // Check implements [Rule].
 func (b Balanced) Check(p *Problem, pl Placement) []Violation {
@@ -83,6 +85,17 @@ func (b Balanced) Bind(f *Forms) {
 		f.Track(vms, func() Tracker {
 			return &balanceCounter{rule: b, problem: p, hosts: map[HostID]*balanceTally{}}
 		})
+		f.Linear(LinearRule{Write: func(program Program) { b.writeRows(program, p, vms) }, Kind: func(HostID) int { return 0 }})
+	}
+}
+
+func (b Balanced) writeRows(program Program, p *Problem, vms []VMID) {
+	for h := HostID(0); int(h) < len(p.Hosts) && !program.Abandoned(); h++ {
+		several := program.Exceeds(Count(program, vms, h), 1)
+		arrival := program.Exceeds(Arrivals(program, p, vms, h), 0)
+		for r := range p.Resources {
+			program.AtMost(loadOn(program, p, vms, h, r), float64(b.shareOf(p.Hosts[h].Room(r))), several, arrival)
+		}
 	}
 }
 

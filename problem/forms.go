@@ -25,6 +25,8 @@ type Forms struct {
 	// lenient says that some limit is judged only on arrival.
 	lenient bool
 	budgets []ruleBudget
+	// linear is by the index of the rule.
+	linear map[int][]LinearRule
 
 	hostSets   []HostSet
 	hostSetIDs intern.Table

@@ -41,6 +41,8 @@ type GoalForm struct {
 	Move int64
 	// Track starts a tracker, whose value is a part of the score.
 	Track func() Tracker
+	// Linear restates Load and Track for solvers that build a [Program], which refuse them without it.
+	Linear *LinearGoal
 	// Peak makes the score the highest share of any resource in use on any host, out of [FullShare].
 	Peak bool
 	// Floor is a score that no placement of all the VMs goes below.

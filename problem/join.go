@@ -145,6 +145,10 @@ func (j Join) Bind(f *Forms) {
 	}
 	// Any VM that leaves a near host makes room on it, so the tracker follows them all.
 	f.Track(nil, shape.start)
+	f.Linear(LinearRule{
+		Write: func(program Program) { shape.writeRows(program, joining) },
+		Kind:  func(h HostID) int { return shape.distances[h] },
+	})
 }
 
 // joinShape is the part of a bound [Join] that never changes.
@@ -222,4 +226,39 @@ func (c *joinCounter) Delta(vm VMID, from, to HostID) int64 {
 	c.Apply(vm, from, to)
 	defer c.Apply(vm, to, from)
 	return c.value() - before
+}
+
+// writeRows forbids, for each size and host, that a joining VM is farther off while the host has room for it.
+func (shape *joinShape) writeRows(program Program, joining []VMID) {
+	p := shape.problem
+	all, bySize := make([]VMID, len(p.VMs)), make([][]VMID, len(shape.sizes))
+	for vm := range all {
+		all[vm] = VMID(vm)
+	}
+	for _, vm := range joining {
+		bySize[shape.sizeOf[vm]] = append(bySize[shape.sizeOf[vm]], vm)
+	}
+	rings := make([][]HostID, len(p.Topology)+2)
+	for h, distance := range shape.distances {
+		rings[distance] = append(rings[distance], HostID(h))
+	}
+	for size, demand := range shape.sizes {
+		for distance, ring := range rings {
+			farther := program.Exceeds(Count(program, bySize[size], slices.Concat(rings[distance+1:]...)...), 0)
+			for _, h := range ring {
+				if len(farther) == 0 || p.Hosts[h].State != Active || program.Abandoned() {
+					continue
+				}
+				var fits []Sum
+				for r, quantity := range demand {
+					if quantity > 0 {
+						var freed Sum
+						freed.Add(-1, loadOn(program, p, all, h, r))
+						fits = append(fits, program.Exceeds(freed, float64(quantity-p.Hosts[h].Room(r)-1)))
+					}
+				}
+				program.AtMost(farther, 0, fits...)
+			}
+		}
+	}
 }

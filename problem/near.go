@@ -3,6 +3,7 @@ package problem
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // Near is Kubernetes' pod affinity: one of VMs may arrive only in a domain that holds another of
@@ -62,6 +63,8 @@ func (n Near) Bind(f *Forms) {
 	f.Restrict(Restriction{VMs: n.VMs, Hosts: shape.hosts, OnArrival: true})
 	f.Track(vms, func() Tracker { return shape.start() })
 	f.Gate(vms, func() Gate { return shape.start() })
+	domains, kind := shape.per.within(shape.hosts)
+	f.Linear(LinearRule{Write: func(program Program) { n.writeRows(program, shape.problem, domains()) }, Kind: kind})
 
 	// VMs that follow each other can only join those that are there already: none can go first.
 	var followers, others []VMID
@@ -161,4 +164,23 @@ func (c *nearCounter) Admits(vm VMID, from, to HostID) bool {
 	c.add(vm, from, -1)
 	defer c.add(vm, from, 1)
 	return c.hosts.Has(to) && (c.tallies[c.per.Of(to)].others > 0 || role.counted && c.everywhere == 0)
+}
+
+func (n Near) writeRows(program Program, p *Problem, domains [][]HostID) {
+	everywhere := slices.Concat(domains...)
+	for _, vm := range n.VMs {
+		if program.Abandoned() {
+			return
+		}
+		others := slices.DeleteFunc(slices.Clone(n.Others), func(other VMID) bool { return other == vm })
+		var notFirst []Sum
+		if len(others) < len(n.Others) {
+			notFirst = append(notFirst, program.Exceeds(Count(program, others, everywhere...), 0))
+		}
+		for _, hosts := range domains {
+			alone := Arrivals(program, p, []VMID{vm}, hosts...)
+			alone.Add(-1, Count(program, others, hosts...))
+			program.AtMost(alone, 0, notFirst...)
+		}
+	}
 }

@@ -136,6 +136,8 @@ func (k Skew) Bind(f *Forms) {
 	vms := shape.roles.assign(k.VMs, k.counted())
 	f.Track(vms, func() Tracker { return shape.start() })
 	f.Gate(vms, func() Gate { return shape.start() })
+	counting, kind := shape.per.within(shape.hosts)
+	f.Linear(LinearRule{Write: func(program Program) { shape.writeRows(program, k, counting()) }, Kind: kind})
 	if !shape.per.single {
 		shape.keepToOpenDomains(f, k.VMs, vms)
 	}
@@ -272,4 +274,26 @@ func (c *skewCounter) admitsTo(vm VMID, domain, fewest int) bool {
 		held++
 	}
 	return held-fewest <= c.most
+}
+
+func (shape *skewShape) writeRows(program Program, k Skew, domains [][]HostID) {
+	held := make([]Sum, len(domains))
+	for d, hosts := range domains {
+		held[d] = Count(program, k.counted(), hosts...)
+	}
+	// The fewest that a domain holds is all the counted VMs, less the most that one lacks.
+	var lessFewest Sum
+	if shape.domains > 0 {
+		all, lacks := Sum{{One, float64(len(k.counted()))}}, make([]Sum, len(domains))
+		for d := range lacks {
+			lacks[d].Add(1, all)
+			lacks[d].Add(-1, held[d])
+		}
+		lessFewest.Add(1, program.Max(lacks...))
+		lessFewest.Add(-1, all)
+	}
+	for d, hosts := range domains {
+		arrival := program.Exceeds(Arrivals(program, shape.problem, k.VMs, hosts...), 0)
+		program.AtMost(slices.Concat(held[d], lessFewest), float64(shape.most), arrival)
+	}
 }

@@ -3,6 +3,7 @@ package problem
 import (
 	"math"
 	"slices"
+	"sync"
 )
 
 type trafficGoal struct{}
@@ -44,6 +45,7 @@ func (trafficGoal) Bind(p *Problem) GoalForm {
 	for _, label := range p.Topology {
 		net.levels = append(net.levels, forms.Domains(label, UnlabelledShare))
 	}
+	form.Linear = net.linear(p)
 	form.Track = func() Tracker {
 		return &trafficTracker{network: net, host: slices.Repeat([]HostID{NoHost}, len(p.VMs))}
 	}
@@ -100,4 +102,56 @@ func (t *trafficTracker) Suggest(vm VMID, random uint64) HostID {
 	}
 	neighbours := t.levels[0].hostsIn(t.levels[0].of[host])
 	return neighbours[random>>18%uint64(len(neighbours))]
+}
+
+// linear charges a flow once for each tier at which its ends are in different branches, which sums to their distance.
+func (n *network) linear(p *Problem) *LinearGoal {
+	tiers := sync.OnceValue(func() []*Domains { return n.tiers(len(p.Hosts)) })
+	write := func(program Program) (score Sum) {
+		for a, peers := range n.peers {
+			for _, peer := range peers {
+				if VMID(a) > peer.vm || peer.rate == 0 || program.Abandoned() {
+					continue
+				}
+				for _, tier := range tiers() {
+					score.Add(float64(peer.rate), parted(program, VMID(a), peer.vm, tier))
+				}
+			}
+		}
+		return score
+	}
+	return &LinearGoal{Write: write, Kind: func(h HostID) int { return tiers()[max(0, len(n.levels)-1)].Kind(h) }}
+}
+
+// tiers divides the hosts into the branches of the topology, from the top down to single hosts.
+func (n *network) tiers(hosts int) (tiers []*Domains) {
+	above := make([]int32, hosts)
+	for level := len(n.levels) - 1; level >= -1; level-- {
+		tier, ids := &Domains{of: make([]int32, hosts)}, map[[2]int32]int32{}
+		for h := range above {
+			key := [2]int32{above[h], int32(h)}
+			if level >= 0 {
+				key[1] = n.levels[level].of[h]
+			}
+			if _, known := ids[key]; !known {
+				ids[key] = int32(len(ids))
+			}
+			tier.of[h] = ids[key]
+		}
+		tier.count, above = len(ids), tier.of
+		tier.listHosts()
+		tiers = append(tiers, tier)
+	}
+	return tiers
+}
+
+// parted is 1 if two VMs are placed in different domains.
+func parted(program Program, a, b VMID, per *Domains) Sum {
+	gaps := make([]Sum, per.Len())
+	for d := range gaps {
+		gaps[d] = Count(program, []VMID{a}, per.Members(d)...)
+		gaps[d].Add(-1, Count(program, []VMID{b}, per.Members(d)...))
+		gaps[d].Add(-1, program.Unplaced(b))
+	}
+	return program.Max(gaps...)
 }
