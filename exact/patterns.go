@@ -73,7 +73,7 @@ func (x *relaxation) sharpen(p *part, s *problem.State, on []int64, spend func(i
 	if !worthPatterns(len(classes), float64(len(p.units))/float64(used)) {
 		return nil
 	}
-	solver := patterns.New(x.instanceOf(c, classes, byRules), knownPatterns(s, c, classes), spend)
+	solver := patterns.New(x.instanceOf(c, classes, byRules), knownPatterns(s, c, classes), float64(cost), spend)
 	rows := len(c.rows)
 	converged := solver.Converge(func(v patterns.Valuation) bool {
 		c.rows = append(c.rows[:rows], row{v.Total, v.Most})

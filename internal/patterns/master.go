@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"github.com/stowage-solver/stowage/internal/intern"
 )
 
 // master is the linear program over the patterns so far: a revised simplex with a dense inverse.
@@ -14,6 +16,7 @@ import (
 type master struct {
 	rows    int
 	columns []*column
+	known   intern.Table
 	// kindRow is each kind's row, or -1.
 	kindRow []int32
 	costs   []float64
@@ -82,8 +85,15 @@ func newMaster(in Instance, unit float64, spend func(int64) bool) *master {
 	return m
 }
 
-func (m *master) add(p Pattern) {
-	m.columns = append(m.columns, &column{Pattern: p, against: m.kindRow[p.Kind], cost: m.costs[p.Kind], weight: 1})
+// add adds a pattern, unless it has it, and reports whether it is new and improves the program.
+func (m *master) add(p Pattern) bool {
+	slices.Sort(p.Items)
+	if _, isNew := m.known.ID(intern.Append(intern.Append(nil, p.Kind), p.Items...)); !isNew {
+		return false
+	}
+	c := &column{Pattern: p, against: m.kindRow[p.Kind], cost: m.costs[p.Kind], weight: 1}
+	m.columns = append(m.columns, c)
+	return c.dot(m.duals) > c.cost+tolerance
 }
 
 // costOf returns what a pattern of a kind must be worth to improve the program.

@@ -9,6 +9,8 @@ package patterns
 import (
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Instance is items to pack on kinds of hosts.
@@ -59,11 +61,14 @@ type Solver struct {
 	unit float64
 	// reach limits the search for the best pattern that starts with each item.
 	reach int
+	// centre holds the dual values that have given the best bound, which is centreBound.
+	centre      []float64
+	centreBound float64
 }
 
-// New starts from the patterns of a known packing.
-func New(in Instance, known []Pattern, spend func(work int64) bool) *Solver {
-	s := &Solver{in: in, spend: spend, unit: math.SmallestNonzeroFloat64, reach: 8}
+// New starts from the patterns and the cost of a known packing.
+func New(in Instance, known []Pattern, cost float64, spend func(work int64) bool) *Solver {
+	s := &Solver{in: in, spend: spend, unit: math.SmallestNonzeroFloat64, reach: 500}
 	for _, kind := range in.Kinds {
 		s.unit = max(s.unit, kind.Cost)
 	}
@@ -74,6 +79,7 @@ func New(in Instance, known []Pattern, spend func(work int64) bool) *Solver {
 	for _, pattern := range known {
 		s.lp.add(pattern)
 	}
+	s.startCentre(cost / s.unit)
 	return s
 }
 
@@ -83,16 +89,25 @@ func (s *Solver) Value() float64 { return s.lp.objective() * s.unit }
 // Converge generates columns until none improves the program, and reports whether it got there.
 // It passes each valuation that it proves to settled, which may say that this is near enough.
 func (s *Solver) Converge(settled func(Valuation) bool) bool {
+	pull := 0.7
+	if s.lp.rows == len(s.in.Items) && s.lp.rows > 100 {
+		s.warm()
+	}
 	for s.lp.optimise() {
-		found, valuation, exact := s.price()
-		if exact && (settled(valuation) || found == 0) {
+		found, valuation, exact := s.price(pull, 0)
+		if exact && (settled(valuation) || found == 0 && pull == 0) {
 			return true
 		}
 		if !s.spend(0) {
 			break
 		}
-		if !exact && found*8 <= len(s.in.Items) {
-			s.reach = min(s.reach*4, 1<<40)
+		if found*8 <= len(s.in.Items) {
+			if pull -= 0.2; pull < 0.1 {
+				pull = 0
+			}
+			if !exact {
+				s.reach = min(s.reach*4, 1<<40)
+			}
 		}
 	}
 	return false
@@ -101,24 +116,49 @@ func (s *Solver) Converge(settled func(Valuation) bool) bool {
 // valueScale turns a dual value into a whole number.
 const valueScale = 1 << 30
 
-// price adds the patterns that are worth more than they cost, and returns how many.
-func (s *Solver) price() (found int, valuation Valuation, exact bool) {
+// startCentre values each item by its shares of the first kind of host, so that all are worth about a cost.
+func (s *Solver) startCentre(cost float64) {
+	total := 0.0
+	for _, item := range s.in.Items {
+		share := 1e-9
+		for r, size := range item.Size {
+			share += float64(size) / float64(max(s.in.Kinds[0].Room[r], 1))
+		}
+		s.centre, total = append(s.centre, share), total+share*float64(item.Count)
+	}
+	floats.Scale(0.97*cost/total, s.centre)
+	s.centreBound = 0.8 * cost
+}
+
+// price adds the patterns that are worth more than they cost, and returns how many. The program's
+// dual values swing wildly, so it looks at values pulled part of the way to the best so far (Wentges).
+// It also adds those that fall short by no more than the share near.
+func (s *Solver) price(pull, near float64) (found int, valuation Valuation, exact bool) {
 	values := make([]int64, len(s.in.Items))
 	for i := range values {
-		if dual := s.lp.duals[i]; s.left[i] > 0 && dual > 1e-9 {
+		if dual := pull*s.centre[i] + (1-pull)*s.lp.duals[i]; s.left[i] > 0 && dual > 1e-9 {
 			values[i] = int64(min(dual, 1000) * valueScale)
 		}
 		valuation.Total += values[i] * s.left[i]
 	}
 	s.pricer.arrange(values, s.left)
 	exact = true
+	excess := 1.0
 	for k := range s.in.Kinds {
-		threshold := int64((s.lp.costOf(k) + 1e-6) * valueScale)
+		threshold := int64((s.lp.costOf(k)*(1-near) + 1e-6) * valueScale)
 		most, complete := s.pricer.search(k, threshold, s.reach, func(items []int32) {
-			s.lp.add(Pattern{k, items})
-			found++
+			if s.lp.add(Pattern{k, items}) {
+				found++
+			}
 		})
 		valuation.Most, exact = append(valuation.Most, most), exact && complete
+		excess = max(excess, float64(most)/float64(threshold))
+	}
+	if bound := float64(valuation.Total) / valueScale / excess; bound > s.centreBound {
+		s.centreBound = bound
+		for i, value := range values {
+			s.centre[i] = float64(value) / valueScale
+		}
 	}
 	return found, valuation, exact
 }
@@ -160,7 +200,7 @@ func (s *Solver) resolve() {
 	}
 	// New patterns are worth looking for only if the fixing has cost something.
 	for round := 0; round < mostRounds && s.lp.optimise() && s.lp.objective() > value+0.002; round++ {
-		if found, _, _ := s.price(); found == 0 {
+		if found, _, _ := s.price(0, 0); found == 0 {
 			return
 		}
 	}
