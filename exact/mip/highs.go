@@ -138,7 +138,12 @@ func (p *program) writeStart(w io.Writer, start []float64) error {
 	fmt.Fprintf(out, "Model status\nUnknown\n\n# Primal solution values\nFeasible\nObjective %s\n", spell(p.objectiveAt(start)))
 	fmt.Fprintf(out, "# Columns %d\n", len(p.variables)+1)
 	for v, variable := range p.variables {
-		fmt.Fprintln(out, safeName("x", v, variable.name), spell(start[v]))
+		value := start[v]
+		if variable.integer {
+			// HiGHS would mend a fraction by solving a smaller program, and log that program's bounds.
+			value = math.Round(value)
+		}
+		fmt.Fprintln(out, safeName("x", v, variable.name), spell(value))
 	}
 	fmt.Fprintln(out, safeName("x", len(p.variables), "one"), 1)
 	return out.Flush()

@@ -50,10 +50,9 @@ func (l *highsLog) read(line string) {
 		if match == nil {
 			continue
 		}
-		// The latest bound counts, not the highest: HiGHS may first solve a smaller program, to mend the start.
 		if bound, err := strconv.ParseFloat(match[1], 64); err == nil && bound < math.Inf(1) {
-			// It is rounded to ten digits, perhaps upwards.
-			l.bound = bound - 1e-9*math.Abs(bound)
+			// It is rounded to as few as nine digits, perhaps upwards.
+			l.bound = bound - 5e-9*math.Abs(bound)
 		}
 	}
 }

@@ -1,0 +1,225 @@
+package mip
+
+import (
+	"context"
+	"io"
+	"math"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// installedHiGHS skips a test that needs HiGHS where there is none, except in CI.
+func installedHiGHS(t *testing.T) string {
+	t.Helper()
+	path, err := findHiGHS("")
+	if err != nil && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	require.NoError(t, err)
+	return path
+}
+
+// scriptedHiGHS returns a program that runs a shell script.
+func scriptedHiGHS(t *testing.T, script string) string {
+	if runtime.GOOS == "windows" {
+		t.Skip("it needs a shell")
+	}
+	path := filepath.Join(t.TempDir(), "highs")
+	require.NoError(t, os.WriteFile(path, []byte("#!/bin/sh\n"+script), 0o700))
+	return path
+}
+
+func expectNoFilesLeft(t *testing.T) {
+	folder := t.TempDir()
+	t.Setenv("TMPDIR", folder)
+	t.Cleanup(func() {
+		left, err := os.ReadDir(folder)
+		require.NoError(t, err)
+		assert.Empty(t, left)
+	})
+}
+
+// awkwardProgram has every kind of bound and row, and names that no format allows. Its optimum is -6.75.
+func awkwardProgram() *program {
+	p, inf := &program{}, math.Inf(1)
+	many := p.addVariable("end", 0, inf, true)
+	free := p.addVariable("a b\nENDATA", -inf, inf, false)
+	negative := p.addVariable("end", -5, -2, true)
+	fixed := p.addVariable(strings.Repeat("é", 300), 2.5, 2.5, false)
+	below := p.addVariable("1e5", -inf, 3, true)
+	p.addVariable("unused", 0, 1, true)
+	p.addRow("twice", []term{{many, 1}, {many, 1}}, 1, 15)
+	p.addRow("", []term{{free, 1}, {many, 1}}, 0.25, 0.25)
+	p.addRow(": <=", []term{{below, 1e7}}, -4.5e7, inf)
+	p.addRow("empty", nil, -1, 1)
+	p.addRow("free", []term{{many, 1}}, -inf, inf)
+	p.setObjective([]term{{many, -1}, {free, 1}, {negative, -1}, {fixed, 2}, {below, 1}}, 4)
+	return p
+}
+
+// marketSplit is a small program that takes hours to prove. The start misses every target.
+func marketSplit() (p *program, start []float64) {
+	p, random := &program{}, rand.New(rand.NewPCG(1, 2))
+	const choices = 50
+	for range choices {
+		p.addVariable("choice", 0, 1, true)
+		start = append(start, 0)
+	}
+	var misses []term
+	for range 6 {
+		var terms []term
+		target := 0.0
+		for v := range choices {
+			terms = append(terms, term{v, float64(2 * random.IntN(50))})
+			target += terms[v].coefficient / 2
+		}
+		miss := p.addVariable("miss", 0, math.Inf(1), false)
+		p.addRow("split", append(terms, term{miss, 1}), target, target)
+		misses, start = append(misses, term{miss, 1}), append(start, target)
+	}
+	p.setObjective(misses, 100)
+	return p, start
+}
+
+func TestHiGHSReadsBothFormatsToTheSameOptimum(t *testing.T) {
+	path, p := installedHiGHS(t), awkwardProgram()
+	for name, write := range map[string]func(io.Writer) error{"model.mps": p.writeMPS, "model.lp": p.writeLP} {
+		command := exec.CommandContext(t.Context(), path, name)
+		command.Dir = t.TempDir()
+		require.NoError(t, writeFile(filepath.Join(command.Dir, name), write))
+		log, err := command.CombinedOutput()
+		require.NoError(t, err, "%s", log)
+		assert.Regexp(t, `Primal bound +-6.75\s`, string(log), name)
+		assert.NotContains(t, string(log), "ERROR", name)
+	}
+}
+
+func TestHiGHSStatuses(t *testing.T) {
+	path, p := installedHiGHS(t), awkwardProgram()
+	expectNoFilesLeft(t)
+	found, err := p.solve(t.Context(), path, nil, solvers.Options{Seed: math.MaxUint64})
+	require.NoError(t, err)
+	assert.Equal(t, optimal, found.status)
+	assert.InDelta(t, -6.75, found.bound, 1e-9)
+	assert.InDeltaSlice(t, []float64{7, -6.75, -2, 2.5, -4}, found.values[:5], 1e-9)
+
+	p.addRow("odd", []term{{0, 2}}, 3, 3)
+	found, err = p.solve(t.Context(), path, nil, solvers.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, infeasible, found.status)
+	assert.Nil(t, found.values)
+
+	p = &program{}
+	found, err = p.solve(t.Context(), path, nil, solvers.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, optimal, found.status)
+
+	p.setObjective([]term{{p.addVariable("", 0, math.Inf(1), true), -1}}, 0)
+	_, err = p.solve(t.Context(), path, nil, solvers.Options{})
+	assert.ErrorContains(t, err, "nbounded")
+}
+
+func TestHiGHSStopsWithItsIncumbentAndBound(t *testing.T) {
+	path := installedHiGHS(t)
+	expectNoFilesLeft(t)
+	for name, limit := range map[string]func() (context.Context, context.CancelFunc){
+		"no deadline": func() (context.Context, context.CancelFunc) { return context.WithCancel(t.Context()) },
+		"deadline":    func() (context.Context, context.CancelFunc) { return context.WithTimeout(t.Context(), 2*time.Second) },
+		"cancelled": func() (context.Context, context.CancelFunc) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+			time.AfterFunc(2*time.Second, cancel)
+			return ctx, cancel
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ctx, cancel := limit()
+			defer cancel()
+			p, start := marketSplit()
+			found, err := p.solve(ctx, path, start, solvers.Options{Threads: 1})
+			require.NoError(t, err)
+			assert.Equal(t, stopped, found.status)
+			require.NotNil(t, found.values)
+			assert.Less(t, p.objectiveAt(found.values), p.objectiveAt(start))
+			assert.GreaterOrEqual(t, found.bound, 99.99)
+			assert.Less(t, found.bound, p.objectiveAt(found.values))
+		})
+	}
+}
+
+func TestHiGHSTakesTheStart(t *testing.T) {
+	path := installedHiGHS(t)
+	p, start := marketSplit()
+	log := filepath.Join(t.TempDir(), "log")
+	_, err := p.solve(t.Context(), scriptedHiGHS(t, `"`+path+`" "$@" --time_limit 0.3 > "`+log+`"`), start, solvers.Options{})
+	require.NoError(t, err)
+	text, err := os.ReadFile(log)
+	require.NoError(t, err)
+	assert.Contains(t, string(text), "MIP start solution is feasible")
+}
+
+func TestAHiGHSThatOverrunsIsKilled(t *testing.T) {
+	pidFile := filepath.Join(t.TempDir(), "pid")
+	path := scriptedHiGHS(t, `
+printf 'Objective 5\n# Columns 2\nx0_ 5\nx1_one 1\nObjective 4\n# Columns 2\nx0_ 4' > improving.sol
+echo ' L      12       3         4  12.50%   3.5             5                 30.00%       10      2      0       100     0.1s'
+echo $$ > "`+pidFile+`"
+exec sleep 600`)
+	expectNoFilesLeft(t)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	pid := make(chan int, 1)
+	go func() {
+		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+			text, _ := os.ReadFile(pidFile)
+			if number, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
+				pid <- number
+				cancel()
+			}
+		}
+	}()
+	p := &program{}
+	p.addVariable("", 0, 50, true)
+	found, err := p.solve(ctx, path, nil, solvers.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, []float64{5}, found.values, "the solution that was cut off is dropped")
+	assert.InDelta(t, 3.5, found.bound, 1e-7)
+	process, err := os.FindProcess(<-pid)
+	require.NoError(t, err)
+	assert.Error(t, process.Signal(syscall.Signal(0)))
+}
+
+func TestAHiGHSThatDiesIsReported(t *testing.T) {
+	expectNoFilesLeft(t)
+	for script, want := range map[string]string{
+		"echo solving; kill -9 $$":              `(signal: killed), after printing "solving"`,
+		"echo 'ERROR: no memory'; echo; exit 3": `(exit status 3), after printing "ERROR: no memory"`,
+		"true":                                  "HiGHS ended with no answer",
+	} {
+		_, err := awkwardProgram().solve(t.Context(), scriptedHiGHS(t, script), nil, solvers.Options{})
+		assert.ErrorContains(t, err, want)
+	}
+}
+
+func TestAMissingHiGHSSaysHowToInstallIt(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	for _, path := range []string{"", filepath.Join(t.TempDir(), "highs")} {
+		_, err := findHiGHS(path)
+		require.ErrorIs(t, err, ErrNoHiGHS)
+		assert.ErrorContains(t, err, "conda install")
+		assert.NotContains(t, err.Error(), "\n")
+	}
+}
