@@ -120,7 +120,12 @@ func (n *network) linear(p *Problem) *LinearGoal {
 		}
 		return score
 	}
-	return &LinearGoal{Write: write, Kind: func(h HostID) int { return tiers()[max(0, len(n.levels)-1)].Kind(h) }}
+	return &LinearGoal{Write: write, Kind: func(h HostID) int {
+		if len(n.levels) == 0 {
+			return 0
+		}
+		return tiers()[len(n.levels)-1].Of(h)
+	}}
 }
 
 // tiers divides the hosts into the branches of the topology, from the top down to single hosts.

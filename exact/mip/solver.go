@@ -1,0 +1,286 @@
+package mip
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/stowage-solver/stowage/exact"
+	"github.com/stowage-solver/stowage/heuristics"
+	"github.com/stowage-solver/stowage/plan"
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// Solver solves the assignment model with HiGHS: first for the fewest VMs left out, and then for
+// each goal in turn. It starts from the better of [heuristics.FFD] and [heuristics.Dot].
+//
+// Of a start in breach, it mends every breach if that can be done. If not, the VMs of the breaches
+// that its start leaves stay where they are, and it places the others around them.
+//
+// It refuses a rule or goal that is tracked and states no rows (see [problem.Forms.Linear]), and a
+// model that is too large, with an error that wraps [solvers.ErrInvalid].
+type Solver struct {
+	// Path names the highs program. Empty means the one on PATH.
+	Path string
+}
+
+// Name implements [solvers.Solver].
+func (Solver) Name() string { return "mip" }
+
+// Place implements [solvers.Solver].
+func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+	if err := refuseNonlinear(m); err != nil {
+		return solvers.Answer{}, err
+	}
+	path, err := findHiGHS(s.Path)
+	if err != nil {
+		return solvers.Answer{}, err
+	}
+	d := &descent{model: m, path: path, options: o, prover: exact.NewProver(m), bounds: map[int]float64{}}
+	if d.best, err = heuristicStart(ctx, m); err != nil {
+		return solvers.Answer{}, err
+	}
+	d.report()
+	for g := fewestUnplaced; g < len(m.Goals) && ctx.Err() == nil; g++ {
+		if err := d.pursue(ctx, g); err != nil {
+			return solvers.Answer{}, err
+		}
+	}
+	return d.answer(), nil
+}
+
+// candidate is a checked assignment.
+type candidate struct {
+	state *problem.State
+	// breaches counts the violations, in which the units of inBreach take part.
+	breaches int
+	inBreach map[problem.Unit]bool
+	// valid says that it breaks nothing new.
+	valid bool
+}
+
+func newCandidate(m *problem.Model, hosts []problem.HostID) *candidate {
+	c := &candidate{state: problem.NewState(m), inBreach: map[problem.Unit]bool{}}
+	c.state.Assign(hosts)
+	verdict, err := problem.Check(m.Problem, m.Placement(hosts))
+	c.breaches, c.valid = len(verdict.Violations), err == nil && len(verdict.NewBreaches()) == 0
+	for _, breach := range verdict.Violations {
+		for _, vm := range breach.VMs {
+			c.inBreach[m.UnitOf(vm)] = true
+		}
+	}
+	return c
+}
+
+func (c *candidate) complete() bool { return c.breaches == 0 && c.state.Unplaced() == 0 }
+
+func (c *candidate) reachable() bool {
+	if !c.state.Problem.Plannable() {
+		return true
+	}
+	_, err := plan.Reachable(c.state.Model, c.state.Placement(c.state.Assignment()))
+	return err == nil
+}
+
+func (c *candidate) score(g int) int64 {
+	if g == fewestUnplaced {
+		return int64(c.state.Unplaced())
+	}
+	return c.state.Score(g)
+}
+
+// compare is negative if c is the better.
+func (c *candidate) compare(other *candidate) int {
+	order := cmp.Compare(c.breaches, other.breaches)
+	for g := fewestUnplaced; order == 0 && g < len(c.state.Goals); g++ {
+		if mine, theirs := c.score(g), other.score(g); !exact.Meets(max(mine, theirs), min(mine, theirs)) {
+			order = cmp.Compare(mine, theirs)
+		}
+	}
+	return order
+}
+
+func heuristicStart(ctx context.Context, m *problem.Model) (best *candidate, err error) {
+	for _, heuristic := range []solvers.Solver{heuristics.FFD, heuristics.Dot{}} {
+		answer, err := heuristic.Place(ctx, m, solvers.Options{Threads: 1})
+		if err != nil {
+			return nil, err
+		}
+		hosts := make([]problem.HostID, m.Units())
+		for u := range hosts {
+			hosts[u] = answer.Placement.Host[m.Members(problem.Unit(u))[0]]
+		}
+		if c := newCandidate(m, hosts); best == nil || c.compare(best) < 0 {
+			best = c
+		}
+	}
+	return best, nil
+}
+
+// descent is one call of the solver, on its way through the goals.
+type descent struct {
+	model   *problem.Model
+	path    string
+	options solvers.Options
+	prover  *exact.Prover
+
+	best *candidate
+	// bounds has, by goal, the scores that HiGHS proved.
+	bounds     map[int]float64
+	impossible bool
+	// refused lists what HiGHS found but was of no use. Once cautious is set, some of it was valid and
+	// only out of a plan's reach, so the model no longer holds every answer, and proves nothing.
+	refused  [][]problem.HostID
+	cautious bool
+}
+
+// mostAttempts is how often one goal is solved, if the answers are of no use.
+const mostAttempts = 8
+
+// pursue improves one goal, and holds those before it.
+func (d *descent) pursue(ctx context.Context, g int) error {
+	d.refused, d.cautious = nil, false
+	if deadline, has := ctx.Deadline(); has && g < len(d.model.Goals)-1 && (g == fewestUnplaced || d.mattersAfter(g)) {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		defer cancel()
+	}
+	if g == fewestUnplaced && d.best.breaches > 0 {
+		if err := d.improve(ctx, g, scope{partial: true}); err != nil || d.best.breaches == 0 {
+			return err
+		}
+	}
+	if exact.Meets(d.best.score(g), d.floor(g)) {
+		return nil
+	}
+	return d.improve(ctx, g, scope{partial: d.best.state.Unplaced() > 0, lenient: d.best.breaches > 0})
+}
+
+// mattersAfter reports whether a later goal can differ between answers.
+func (d *descent) mattersAfter(g int) bool {
+	return slices.ContainsFunc(d.model.Goals[g+1:], func(form problem.GoalForm) bool {
+		return form.On != nil || form.Usage != nil || form.Peak || form.Linear != nil || form.Move != 0 && d.model.Problem.Running()
+	})
+}
+
+// floor is what is known of a goal without HiGHS.
+func (d *descent) floor(g int) int64 {
+	if g == fewestUnplaced {
+		return 0
+	}
+	return d.prover.Bound(d.best.state, g, d.best.breaches > 0)
+}
+
+func (d *descent) improve(ctx context.Context, g int, s scope) error {
+	for range mostAttempts {
+		a, scale := d.build(ctx, g, s)
+		if err := a.failure(); a.tooLarge() {
+			return err
+		} else if err != nil {
+			return nil
+		}
+		run := outcome{status: infeasible, bound: math.Inf(1)}
+		if !a.contradictory {
+			var start []float64
+			if s.lenient || d.best.breaches == 0 {
+				start = a.startValues()
+			}
+			var err error
+			if run, err = a.solve(ctx, d.path, start, d.options); err != nil {
+				return err
+			}
+		}
+		proves := !s.lenient && !d.cautious
+		settled := run.values == nil || d.consider(a.rounded(run.values))
+		if proves {
+			d.learn(g, run, scale)
+		}
+		if settled {
+			break
+		}
+	}
+	return nil
+}
+
+func (d *descent) build(ctx context.Context, g int, s scope) (*assignment, objectiveScale) {
+	m := d.model
+	if !d.cautious && !s.lenient {
+		m = m.Incautious()
+	}
+	a := newAssignment(ctx, m, d.best, s)
+	if a.Abandoned() {
+		return a, objectiveScale{}
+	}
+	for earlier := fewestUnplaced; earlier < g; earlier++ {
+		a.holdGoal(earlier)
+	}
+	for _, hosts := range d.refused {
+		a.exclude(hosts)
+	}
+	score := a.score(g)
+	scale := a.minimise(score)
+	if floor := d.floor(g); scale.whole && floor > 0 && d.best.complete() {
+		// With this row, HiGHS stops as soon as an answer meets the bound.
+		var negated problem.Sum
+		negated.Add(-1, score)
+		a.AtMost(negated, -float64(floor))
+	}
+	return a, scale
+}
+
+// consider keeps an answer of HiGHS if it is the best so far. It returns false if the answer is of no use.
+func (d *descent) consider(hosts []problem.HostID) bool {
+	c := newCandidate(d.model, hosts)
+	switch {
+	case c.valid && c.compare(d.best) >= 0:
+		return true
+	case c.valid && c.reachable():
+		d.best = c
+		d.report()
+		return true
+	}
+	d.refused, d.cautious = append(d.refused, hosts), d.cautious || c.valid
+	return false
+}
+
+// learn records what a run proved of a model that holds every answer that breaks nothing.
+func (d *descent) learn(g int, run outcome, scale objectiveScale) {
+	if g == fewestUnplaced {
+		d.impossible = d.impossible || run.status == infeasible || scale.bound(run, math.MaxInt64) > 0 && scale.whole
+	} else if known, has := d.bounds[g]; !has || scale.bound(run, d.best.score(g)) > known {
+		d.bounds[g] = scale.bound(run, d.best.score(g))
+	}
+}
+
+func (d *descent) report() {
+	if d.options.Progress == nil {
+		return
+	}
+	progress := solvers.Progress{Unplaced: d.best.state.Unplaced()}
+	for g, goal := range d.model.Problem.ActiveGoals() {
+		value := exact.ValueOf(&d.model.Goals[g], d.best.score(g))
+		progress.Goals = append(progress.Goals, solvers.GoalValue{Name: goal.Name(), Value: value, Bound: math.Inf(-1)})
+	}
+	d.options.Progress(progress)
+}
+
+func (d *descent) answer() solvers.Answer {
+	p, answer := d.model.Problem, d.prover.Certify(d.best.state, d.best.breaches > 0)
+	for g, goal := range p.ActiveGoals() {
+		bound, has := d.bounds[g]
+		switch score := d.best.score(g); {
+		case !has || math.IsInf(bound, -1):
+		case exact.Meets(score, int64(bound)):
+			answer.Bounds[g] = goal.Value(p, answer.Placement)
+		default:
+			answer.Bounds[g] = max(answer.Bounds[g], exact.ValueOf(&d.model.Goals[g], int64(math.Floor(bound))))
+		}
+	}
+	if d.impossible && !d.best.complete() {
+		answer.Impossible = cmp.Or(answer.Impossible, "HiGHS proves that no placement holds every VM and breaks nothing")
+	}
+	return answer
+}
