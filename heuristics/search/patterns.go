@@ -27,6 +27,11 @@ func (t *team) usePatterns(deadline time.Time, timed bool) {
 		brief.deadline, work = time.Now().Add(left/4), int64(left)*3/4
 	}
 	defer cancel()
+	if t.movable {
+		// Only the bound can gain, and a search that is cut short wastes its moves.
+		t.prover.Sharpen(ctx, s, work/16, false)
+		return
+	}
 	before := t.best
 	if !t.reached(brief) {
 		t.run(brief)
@@ -34,7 +39,7 @@ func (t *team) usePatterns(deadline time.Time, timed bool) {
 	if !t.vet(before) || t.reached(brief) {
 		return
 	}
-	if fillings := t.prover.Sharpen(ctx, s, work, !t.movable); len(fillings) > 0 {
+	if fillings := t.prover.Sharpen(ctx, s, work, true); len(fillings) > 0 {
 		t.fill(fillings)
 	}
 }
