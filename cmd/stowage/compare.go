@@ -38,6 +38,8 @@ Exits 3 if on some instance no run placed every VM with nothing broken.`,
 	}
 	in, trial := problemInput(cmd), trialFlags(cmd)
 	format := outputFlag(cmd, formatText, formatCSV, formatJSON)
+	var highs string
+	highsFlag(cmd, &highs)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		stderr := cmd.ErrOrStderr()
@@ -48,6 +50,9 @@ Exits 3 if on some instance no run placed every VM with nothing broken.`,
 			for _, entry := range catalog.All() {
 				trial.Solvers = append(trial.Solvers, entry.Solver)
 			}
+		}
+		for i, solver := range trial.Solvers {
+			trial.Solvers[i] = withHiGHS(solver, highs)
 		}
 		show := statusLine(stderr)
 		trial.Starting = func(number int, instance, solver string) {

@@ -23,6 +23,8 @@ const (
 	formatMermaid = "mermaid"
 	formatScript  = "script"
 	formatCSV     = "csv"
+	formatMPS     = "mps"
+	formatLP      = "lp"
 )
 
 // choice is a flag that takes one of a few words, in any letter case.

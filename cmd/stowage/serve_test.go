@@ -178,6 +178,7 @@ func TestServeNamesPlaceAndCause(t *testing.T) {
 		{"solve", "", 400, "the file is empty"},
 		{"solve", "../../examples/tiny.yaml", 400, "unknown format"},
 		{"solve?report=page.html", servedProblem, 400, "unknown parameter"},
+		{"solve?highs=highs", servedProblem, 400, "unknown parameter"},
 		{"solve?drain=", servedProblem, 400, "query: drain: a name is missing"},
 		{"solve?max-use=cpu=80%", servedProblem, 400, "%25"},
 		{"solve?time=2h", servedProblem, 400, "--max-time"},

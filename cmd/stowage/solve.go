@@ -101,6 +101,7 @@ func (s *search) conflictOf(ctx context.Context, p *problem.Problem, result *sol
 type search struct {
 	solvers.Options
 	solver *choice
+	highs  string
 	// limit counts from began.
 	limit time.Duration
 	began time.Time
@@ -115,12 +116,13 @@ func searchFlags(cmd *cobra.Command) *search {
 	complete(cmd, "time", cobra.NoFileCompletions)
 	seedFlag(cmd, &s.Seed, "seed the solver's random choices with `N` (default 0)")
 	countFlag(cmd, "threads", "use `N` cores (default all)", solvers.MaxThreads, func(n int) { s.Threads = n })
+	highsFlag(cmd, &s.highs)
 	return s
 }
 
 func (s *search) chosen() solvers.Solver {
 	solver, _ := catalog.Named(s.solver.value)
-	return solver
+	return withHiGHS(solver, s.highs)
 }
 
 func solverFlag(cmd *cobra.Command) *choice {
