@@ -52,7 +52,9 @@ func flowProblem(seed uint64) *problem.Problem {
 	for vm := range p.VMs {
 		p.VMs[vm].Pinned = false
 	}
-	p.Goals = [][]problem.Goal{{problem.Hosts}, {problem.Cost}, {problem.Hosts, problem.Cost}, {problem.Cost, problem.Moves, problem.Hosts}}[seed%4]
+	p.Goals = [][]problem.Goal{
+		{problem.Hosts}, {problem.Cost}, {problem.Hosts, problem.Cost}, {problem.Cost, problem.Moves, problem.Hosts},
+	}[seed%4]
 	for h := range p.Hosts {
 		if seed%5 == 0 {
 			p.Hosts[h].Cost /= 7
