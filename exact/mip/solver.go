@@ -153,10 +153,21 @@ func (d *descent) pursue(ctx context.Context, g int) error {
 			return err
 		}
 	}
+	if g == 0 {
+		d.sharpen(ctx)
+	}
 	if exact.Meets(d.best.score(g), d.floor(g)) {
 		return nil
 	}
 	return d.improve(ctx, g, scope{partial: d.best.state.Unplaced() > 0, lenient: d.best.breaches > 0})
+}
+
+// sharpen adds the pattern bound, which is often far above that of the assignment model. It uses no pattern as an answer.
+func (d *descent) sharpen(ctx context.Context) {
+	const work = 100_000_000
+	if s := d.best.state; s.Goals[0].On != nil && d.best.breaches == 0 && d.prover.MaySharpen(s) {
+		d.prover.Sharpen(ctx, s, work, false)
+	}
 }
 
 // mattersAfter reports whether a later goal can differ between answers.
