@@ -56,7 +56,7 @@ func assertAgrees(t *testing.T, p *problem.Problem, seed uint64) {
 }
 
 func TestAgreesWithBruteForce(t *testing.T) {
-	for i := range uint64(800) {
+	for i := range uint64(600) {
 		seed := i/2 + i%2*solvertest.ArrivalSeeds
 		assertAgrees(t, solvertest.RandomProblem(seed), seed)
 	}

@@ -2,11 +2,13 @@
 package auto
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
 
 	"github.com/stowage-solver/stowage/exact"
+	"github.com/stowage-solver/stowage/exact/bnb"
 	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/heuristics/search"
 	"github.com/stowage-solver/stowage/problem"
@@ -22,7 +24,56 @@ func (Solver) Name() string { return "auto" }
 
 // Place implements [solvers.Solver].
 func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
-	return search.Improve(ctx, construct(ctx, m, o.Threads), exact.NewProver(m), o), nil
+	s, prover := construct(ctx, m, o.Threads), exact.NewProver(m)
+	if !provable(m) {
+		return search.Improve(ctx, s, prover, o), nil
+	}
+	// The proof comes after a search of fixed length, so that a long time limit need not be used up.
+	brief := o
+	brief.TimeLimit = 0
+	searched := search.Improve(ctx, s, prover, brief)
+	answer, proved := bnb.Finish(ctx, m, prover, searched, proofWork)
+	answer = keepProofs(m.Problem, answer, searched)
+	if proved || o.TimeLimit == 0 || ctx.Err() != nil {
+		return answer, nil
+	}
+	s = problem.NewState(m)
+	for vm, h := range answer.Placement.Host {
+		s.Move(m.UnitOf(problem.VMID(vm)), h)
+	}
+	return keepProofs(m.Problem, search.Improve(ctx, s, prover, o), answer), nil
+}
+
+const (
+	// proofWork is the budget of branch and bound, in units of roughly a nanosecond.
+	proofWork = 30_000_000
+	// Within it, proofs are common up to these numbers of units.
+	mostToPack, mostToAssign = 40, 24
+)
+
+// provable reports whether branch and bound is worth a try. It would take away the slack that the
+// search leaves for evicted VMs.
+func provable(m *problem.Model) bool {
+	most := mostToAssign
+	if len(m.Goals) == 1 && m.Goals[0].On != nil && m.Goals[0].Usage == nil {
+		most = mostToPack
+	}
+	return m.Units() <= most && !slices.ContainsFunc(m.Problem.VMs, func(vm problem.VM) bool { return vm.Evicted })
+}
+
+// keepProofs adds to an answer what was proved for an earlier one and still holds.
+func keepProofs(p *problem.Problem, answer, earlier solvers.Answer) solvers.Answer {
+	answer.Impossible = cmp.Or(answer.Impossible, earlier.Impossible)
+	if verdict, err := problem.Check(p, earlier.Placement); err != nil || !verdict.Complete() {
+		return answer
+	}
+	for g, goal := range p.ActiveGoals() {
+		answer.Bounds[g] = max(answer.Bounds[g], earlier.Bounds[g])
+		if goal.Value(p, answer.Placement) != goal.Value(p, earlier.Placement) {
+			break
+		}
+	}
+	return answer
 }
 
 // construct adds the new VMs to the current placement in several ways, and returns the best.
