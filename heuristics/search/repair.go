@@ -47,6 +47,7 @@ type repairer struct {
 	wasOn      []problem.HostID
 	going      []part
 	nothing    []int64
+	repacking  repacking
 }
 
 type chargedGoal struct {
@@ -142,6 +143,9 @@ func (w *worker) repair(work int64) bool {
 		}
 		if stale%kickEvery == kickEvery-1 {
 			w.kick(h)
+		}
+		if stale%repackEvery == repackEvery-1 && len(w.pool) == 0 && w.overloaded.has(h) {
+			w.repack(h)
 		}
 	}
 	return true
