@@ -212,7 +212,7 @@ func TestServeDescribesItsPathsAndEveryFlag(t *testing.T) {
 		assert.ElementsMatch(t, parameters, described)
 		for line := range strings.Lines(cmd.Flags().FlagUsages()) {
 			_, usage, _ := strings.Cut(line, "--")
-			assert.Contains(t, slices.Concat(parameters, []string{"all", "output", "report", "to", "result"}), strings.Fields(usage)[0])
+			assert.Contains(t, slices.Concat(parameters, []string{"all", "output", "report", "to", "result", "highs"}), strings.Fields(usage)[0])
 		}
 	}
 }

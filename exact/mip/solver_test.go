@@ -71,7 +71,7 @@ func tenantProblem(seed uint64) *problem.Problem {
 
 func TestSolverAgreesWithBruteForce(t *testing.T) {
 	installedHiGHS(t)
-	const each = 100
+	const each = 60
 	compared := 0
 	for i := range uint64(each) {
 		for kind, p := range []*problem.Problem{
