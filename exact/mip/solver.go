@@ -143,11 +143,6 @@ const mostAttempts = 8
 // pursue improves one goal, and holds those before it.
 func (d *descent) pursue(ctx context.Context, g int) error {
 	d.refused, d.cautious = nil, false
-	if deadline, has := ctx.Deadline(); has && g < len(d.model.Goals)-1 && (g == fewestUnplaced || d.mattersAfter(g)) {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
-		defer cancel()
-	}
 	if g == fewestUnplaced && d.best.breaches > 0 {
 		if err := d.improve(ctx, g, scope{partial: true}); err != nil || d.best.breaches == 0 {
 			return err
@@ -170,6 +165,14 @@ func (d *descent) sharpen(ctx context.Context) {
 	}
 }
 
+// shareOf gives one run of HiGHS its part of the time that is left.
+func (d *descent) shareOf(ctx context.Context, g int) (context.Context, context.CancelFunc) {
+	if deadline, has := ctx.Deadline(); has && d.mattersAfter(g) {
+		return context.WithTimeout(ctx, time.Until(deadline)*2/3)
+	}
+	return context.WithCancel(ctx)
+}
+
 // mattersAfter reports whether a later goal can differ between answers.
 func (d *descent) mattersAfter(g int) bool {
 	return slices.ContainsFunc(d.model.Goals[g+1:], func(form problem.GoalForm) bool {
@@ -187,25 +190,21 @@ func (d *descent) floor(g int) int64 {
 
 func (d *descent) improve(ctx context.Context, g int, s scope) error {
 	for range mostAttempts {
-		a, scale := d.build(ctx, g, s)
-		if err := a.failure(); a.tooLarge() {
-			return err
-		} else if err != nil {
-			return nil
+		proves := !s.lenient && !d.cautious
+		a, scale := d.build(ctx, g, s, proves)
+		if a.tooLarge() {
+			return a.failure()
 		}
-		run := outcome{status: infeasible, bound: math.Inf(1)}
-		if !a.contradictory {
-			var start []float64
-			if s.lenient || d.best.breaches == 0 {
-				start = a.startValues()
-			}
-			var err error
-			if run, err = a.solve(ctx, d.path, start, d.options); err != nil {
+		run, found, err := d.run(ctx, g, a, s.lenient || d.best.breaches == 0)
+		if err != nil {
+			return err
+		}
+		settled := found == nil || d.consider(found)
+		if !settled && found.valid {
+			if settled, err = d.calm(ctx, g, s, found); err != nil {
 				return err
 			}
 		}
-		proves := !s.lenient && !d.cautious
-		settled := run.values == nil || d.consider(a.rounded(run.values))
 		if proves {
 			d.learn(g, run, scale)
 		}
@@ -216,9 +215,50 @@ func (d *descent) improve(ctx context.Context, g int, s scope) error {
 	return nil
 }
 
-func (d *descent) build(ctx context.Context, g int, s scope) (*assignment, objectiveScale) {
+// run solves a model, and returns the rounded answer, if any.
+func (d *descent) run(ctx context.Context, g int, a *assignment, fromStart bool) (outcome, *candidate, error) {
+	switch {
+	case a.Abandoned():
+		return outcome{bound: math.Inf(-1)}, nil, nil
+	case a.contradictory:
+		return outcome{status: infeasible, bound: math.Inf(1)}, nil, nil
+	}
+	var start []float64
+	if fromStart {
+		start = a.startValues()
+	}
+	ctx, cancel := d.shareOf(ctx, g)
+	defer cancel()
+	run, err := a.solve(ctx, d.path, start, d.options)
+	if err != nil || run.values == nil {
+		return run, nil, err
+	}
+	return run, newCandidate(d.model, a.rounded(run.values)), nil
+}
+
+// calm looks for an answer as good as one that no plan reaches, with the fewest moves. The model
+// knows nothing of plans, so its answers shuffle VMs for no reason, and most shuffles block themselves.
+func (d *descent) calm(ctx context.Context, g int, s scope, unreached *candidate) (settled bool, err error) {
+	for u, h := range unreached.state.Assignment() {
+		if h != problem.NoHost && h != d.model.Home(problem.Unit(u)) && !d.model.Allowed(problem.Unit(u), h) {
+			return false, nil
+		}
+	}
+	a := newAssignment(ctx, d.model, unreached, s)
+	if a.Abandoned() {
+		return false, nil
+	}
+	for held := fewestUnplaced; held <= g; held++ {
+		a.holdGoal(held)
+	}
+	a.minimise(a.moves())
+	_, found, err := d.run(ctx, g, a, true)
+	return found != nil && d.consider(found), err
+}
+
+func (d *descent) build(ctx context.Context, g int, s scope, proves bool) (*assignment, objectiveScale) {
 	m := d.model
-	if !d.cautious && !s.lenient {
+	if proves {
 		m = m.Incautious()
 	}
 	a := newAssignment(ctx, m, d.best, s)
@@ -243,8 +283,7 @@ func (d *descent) build(ctx context.Context, g int, s scope) (*assignment, objec
 }
 
 // consider keeps an answer of HiGHS if it is the best so far. It returns false if the answer is of no use.
-func (d *descent) consider(hosts []problem.HostID) bool {
-	c := newCandidate(d.model, hosts)
+func (d *descent) consider(c *candidate) bool {
 	switch {
 	case c.valid && c.compare(d.best) >= 0:
 		return true
@@ -253,7 +292,7 @@ func (d *descent) consider(hosts []problem.HostID) bool {
 		d.report()
 		return true
 	}
-	d.refused, d.cautious = append(d.refused, hosts), d.cautious || c.valid
+	d.refused, d.cautious = append(d.refused, c.state.Assignment()), d.cautious || c.valid
 	return false
 }
 

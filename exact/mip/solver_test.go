@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -199,4 +200,17 @@ func TestHiGHSSolvesTheExportedModels(t *testing.T) {
 			assert.InDelta(t, want, got, 1e-6, name)
 		}
 	}
+}
+
+func TestSolverConsolidatesARunningClusterWithRules(t *testing.T) {
+	installedHiGHS(t)
+	p := packing(slices.Repeat([]int64{25}, 12)...)
+	for vm := range p.VMs {
+		p.Current = append(p.Current, problem.HostID(vm/2))
+	}
+	p.Rules = []problem.Rule{problem.Apart{VMs: []problem.VMID{0, 4, 8}}, problem.Apart{VMs: []problem.VMID{3, 7, 11}}}
+	r, err := solvers.Solve(t.Context(), Solver{}, p, solvers.Options{Threads: 1})
+	require.NoError(t, err)
+	assert.Equal(t, solvers.Optimal, r.Status)
+	assert.Equal(t, []float64{3, 6}, solvertest.RankOf(p, r.Placement).Goals)
 }
