@@ -56,7 +56,7 @@ func BenchmarkFolder(b *testing.B) {
 					p := load(b, file.path)
 					b.StartTimer()
 					r, err := solvers.Solve(b.Context(), entry.Solver, p, o)
-					require.NoError(b, err, file.path)
+					requireAnswer(b, err)
 					sums.add(hostsOn(p, r), r, file.best)
 					if first && testing.Verbose() {
 						b.Logf("%s: %s %v in %v", file.path, r.Status, r.Goals, r.Elapsed.Round(time.Millisecond))

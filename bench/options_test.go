@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"errors"
 	"math"
 	"os"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/stowage-solver/stowage/exact/mip"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -44,9 +46,8 @@ func measure(b *testing.B, s solvers.Solver, p *problem.Problem, limit time.Dura
 	var r *solvers.Result
 	for b.Loop() {
 		var err error
-		if r, err = solvers.Solve(b.Context(), s, p, o); err != nil {
-			b.Fatal(err)
-		}
+		r, err = solvers.Solve(b.Context(), s, p, o)
+		requireAnswer(b, err)
 	}
 	b.ReportMetric(hostsOn(p, r), "hosts")
 	b.ReportMetric(float64(len(r.Unplaced)+len(r.Violations)), "unsolved")
@@ -54,4 +55,14 @@ func measure(b *testing.B, s solvers.Solver, p *problem.Problem, limit time.Dura
 		b.ReportMetric(100*gap, "gap-%")
 	}
 	return r
+}
+
+// requireAnswer skips a solver that refuses the problem or lacks HiGHS, and fails on any other error.
+func requireAnswer(b *testing.B, err error) {
+	if errors.Is(err, solvers.ErrInvalid) || errors.Is(err, mip.ErrNoHiGHS) {
+		b.Skip(err)
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
 }

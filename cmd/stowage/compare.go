@@ -48,7 +48,9 @@ Exits 3 if on some instance no run placed every VM with nothing broken.`,
 		}
 		if len(trial.Solvers) == 0 {
 			for _, entry := range catalog.All() {
-				trial.Solvers = append(trial.Solvers, entry.Solver)
+				if !entry.NeedsHiGHS() {
+					trial.Solvers = append(trial.Solvers, entry.Solver)
+				}
 			}
 		}
 		for i, solver := range trial.Solvers {
@@ -108,7 +110,7 @@ func trialFlags(cmd *cobra.Command) *compare.Trial {
 	for _, entry := range catalog.All() {
 		names = append(names, entry.Solver.Name())
 	}
-	cmd.Flags().Func("solver", "the `solvers` to run, between commas (default all that 'stowage solvers' lists)", func(text string) error {
+	cmd.Flags().Func("solver", "the `solvers` to run, between commas (default all that need no HiGHS)", func(text string) error {
 		for name := range strings.SplitSeq(text, ",") {
 			solver, known := catalog.Named(strings.TrimSpace(name))
 			if !known {

@@ -56,7 +56,7 @@ func Example_customRule() {
 	p.Rules = []problem.Rule{seats{most: 2}}
 	result := solve(auto.Solver{}, p)
 	fmt.Println(result.Status, result.Goals[0].Value, "hosts")
-	// Output: feasible 3 hosts
+	// Output: optimal 3 hosts
 }
 
 // limitedSeats states the rule as a limit, which bounds understand too.

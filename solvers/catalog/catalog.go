@@ -4,6 +4,8 @@ package catalog
 import (
 	"strings"
 
+	"github.com/stowage-solver/stowage/exact/bnb"
+	"github.com/stowage-solver/stowage/exact/mip"
 	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/heuristics/search"
 	"github.com/stowage-solver/stowage/solvers"
@@ -35,7 +37,19 @@ func All() []Entry {
 		{heuristics.CSVP{}, "Compatibility-based static placement (Rahman and Graham): critical VMs beside those that can lend"},
 		{heuristics.AIATP{}, "Tenant placement (Sridharan and Domnic): a group's VMs on one host or its nearest neighbours"},
 		{search.Solver{}, "The anytime search alone, from the current placement or from first fit decreasing"},
+		{bnb.Solver{}, "Branch and bound in pure Go: proves small problems, under any rules"},
+		{mip.Solver{}, "The assignment model as a mixed-integer program; needs HiGHS"},
+		{mip.ArcFlow{}, "The compressed arc-flow model (Brandão and Pedroso), for new VMs of few shapes; needs HiGHS"},
 	}
+}
+
+// NeedsHiGHS reports whether the solver runs that program.
+func (e Entry) NeedsHiGHS() bool {
+	switch e.Solver.(type) {
+	case mip.Solver, mip.ArcFlow:
+		return true
+	}
+	return false
 }
 
 // Named returns the solver with that name, in any letter case.

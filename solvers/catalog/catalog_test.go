@@ -11,6 +11,10 @@ import (
 
 func TestEverySolverConforms(t *testing.T) {
 	for _, entry := range catalog.All() {
+		if entry.NeedsHiGHS() {
+			// Their own package runs the suite, around the problems that they refuse.
+			continue
+		}
 		t.Run(entry.Solver.Name(), func(t *testing.T) {
 			t.Parallel()
 			solvertest.Run(t, entry.Solver)
