@@ -45,6 +45,9 @@ type scope struct {
 	partial bool
 	// lenient keeps the breaches of the known placement: their VMs stay as they are.
 	lenient bool
+	// noTrades keeps running VMs out of the domains that their group fills at the start. That is more
+	// than the rules ask, but two VMs that would trade such domains can go in neither order.
+	noTrades bool
 }
 
 // column is what is known of a variable, beyond its bounds.

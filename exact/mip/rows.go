@@ -228,6 +228,12 @@ func (a *assignment) writeLimit(limit problem.Limit) {
 	p, spreads, involved := a.model.Problem, limit.Spreads(), slices.Concat(limit.If, limit.Of)
 	running := limit.OnArrival && slices.ContainsFunc(involved, func(vm problem.VMID) bool { return p.Home(vm) != problem.NoHost })
 	for domain, hosts := range a.domains(limit.Per) {
+		if a.noTrades && spreads && startingIn(p, limit.Of, limit.Per, domain) >= limit.Max {
+			outsiders := slices.DeleteFunc(slices.Clone(limit.Of), func(vm problem.VMID) bool {
+				return p.Home(vm) == problem.NoHost || limit.Per.Of(p.Home(vm)) == domain
+			})
+			a.AtMost(problem.Count(a, outsiders, hosts...), 0)
+		}
 		var conditions []problem.Sum
 		if !spreads {
 			conditions = append(conditions, a.Exceeds(problem.Count(a, limit.If, hosts...), 0))

@@ -189,7 +189,8 @@ func (d *descent) floor(g int) int64 {
 }
 
 func (d *descent) improve(ctx context.Context, g int, s scope) error {
-	for range mostAttempts {
+	for attempt := range mostAttempts {
+		s.noTrades = attempt == 1 && d.cautious
 		proves := !s.lenient && !d.cautious
 		a, scale := d.build(ctx, g, s, proves)
 		if a.tooLarge() {
@@ -208,7 +209,7 @@ func (d *descent) improve(ctx context.Context, g int, s scope) error {
 		if proves {
 			d.learn(g, run, scale)
 		}
-		if settled {
+		if bound, has := d.bounds[g]; settled && (!s.noTrades || has && bound >= float64(d.best.score(g))) {
 			break
 		}
 	}
