@@ -19,6 +19,8 @@ type highsLog struct {
 	bound      float64
 	// complaint is the first error, and last the last line that is not empty.
 	complaint, last string
+	// timedOut says that the time ran out while HiGHS read the model, which it reports as an error.
+	timedOut bool
 }
 
 var (
@@ -42,6 +44,7 @@ func (l *highsLog) Write(text []byte) (int, error) {
 
 func (l *highsLog) read(line string) {
 	l.last = cmp.Or(line, l.last)
+	l.timedOut = l.timedOut || strings.Contains(line, "Parser reached timeout")
 	if l.complaint == "" && strings.HasPrefix(line, "ERROR") {
 		l.complaint = line
 	}
@@ -67,7 +70,7 @@ func (p *program) readOutcome(folder string, log *highsLog, exit error, killed b
 		result.status, result.bound = optimal, p.objectiveAt(values)
 	case said == "Infeasible":
 		result = outcome{status: infeasible, bound: math.Inf(1)}
-	case said == "Time limit reached", said == "Solution limit reached", killed:
+	case said == "Time limit reached", said == "Solution limit reached", killed, log.timedOut:
 		if values == nil {
 			_, result.values = p.readSolutions(filepath.Join(folder, improvingFile))
 		}

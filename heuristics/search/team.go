@@ -61,7 +61,7 @@ type team struct {
 }
 
 func newTeam(ctx context.Context, s *problem.State, prover *exact.Prover, o solvers.Options) *team {
-	t := &team{ctx: ctx, model: s.Model, prover: prover, options: o, facts: newFacts(s)}
+	t := &team{ctx: ctx, model: s.Model, prover: prover, options: o, facts: newFacts(s), caution: free}
 	t.met = sync.NewCond(&t.mutex)
 	t.bounds = slices.Repeat([]int64{exact.NoBound}, len(s.Goals))
 	for u := range problem.Unit(s.Units()) {

@@ -32,7 +32,7 @@ func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (s
 	brief := o
 	brief.TimeLimit = 0
 	searched := search.Improve(ctx, s, prover, brief)
-	answer, proved := bnb.Finish(ctx, m, prover, searched, proofWork)
+	answer, proved := bnb.Finish(ctx, m, prover, searched, max(proofWork, int64(o.TimeLimit)/3))
 	answer = keepProofs(m.Problem, answer, searched)
 	if proved || o.TimeLimit == 0 || ctx.Err() != nil {
 		return answer, nil
@@ -45,7 +45,7 @@ func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (s
 }
 
 const (
-	// proofWork is the budget of branch and bound, in units of roughly a nanosecond.
+	// proofWork is the least budget of branch and bound, in units of roughly a nanosecond.
 	proofWork = 30_000_000
 	// Within it, proofs are common up to these numbers of units.
 	mostToPack, mostToAssign = 40, 24
@@ -55,7 +55,7 @@ const (
 // search leaves for evicted VMs.
 func provable(m *problem.Model) bool {
 	most := mostToAssign
-	if len(m.Goals) == 1 && m.Goals[0].On != nil && m.Goals[0].Usage == nil {
+	if m.Goals[0].On != nil && m.Goals[0].Usage == nil {
 		most = mostToPack
 	}
 	return m.Units() <= most && !slices.ContainsFunc(m.Problem.VMs, func(vm problem.VM) bool { return vm.Evicted })
