@@ -18,7 +18,7 @@ type Placement struct {
 }
 
 // Place returns the placement that puts each VM on the given host, and leaves on only the hosts
-// that hold a VM or must be kept on. It keeps the slice.
+// that hold a VM or must be kept on. A service's VMs with no host are stopped. It keeps the slice.
 func (p *Problem) Place(hosts []HostID) Placement {
 	on := make([]bool, len(p.Hosts))
 	for h := range p.Hosts {
@@ -29,7 +29,18 @@ func (p *Problem) Place(hosts []HostID) Placement {
 			on[h] = true
 		}
 	}
-	return Placement{Host: hosts, On: on}
+	pl := Placement{Host: hosts, On: on}
+	for _, service := range p.Services() {
+		for _, vm := range service.VMs {
+			if hosts[vm] == NoHost {
+				if pl.Stopped == nil {
+					pl.Stopped = map[VMID]bool{}
+				}
+				pl.Stopped[vm] = true
+			}
+		}
+	}
+	return pl
 }
 
 // Start returns the current placement.

@@ -23,7 +23,7 @@ type Validator interface {
 // Validate reports the first thing that makes the problem meaningless, such as a duplicate name
 // or a negative size. A problem that is only impossible to solve is valid.
 func (p *Problem) Validate() error {
-	steps := []func() error{p.validateResources, p.validateHosts, p.validateVMs, p.validateRules, p.validateSettings}
+	steps := []func() error{p.validateResources, p.validateHosts, p.validateVMs, p.validateRules, p.validateServices, p.validateSettings}
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return err

@@ -34,6 +34,9 @@ func Solve(ctx context.Context, s Solver, p *problem.Problem, o Options) (*Resul
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
+	if _, molds := s.(Molder); !molds && len(p.Services()) > 0 {
+		return nil, fmt.Errorf("%w: solver %s cannot size the VMs of %s: use auto or moldable", ErrInvalid, s.Name(), p.Services()[0].Name())
+	}
 	solving, cancel := withDeadline(ctx, began, o.TimeLimit, time.Since(began)*2+planningTime(p))
 	defer cancel()
 	answer, err := s.Place(solving, m, o)
@@ -90,7 +93,7 @@ func judgeAndPlan(ctx context.Context, m *problem.Model, answer Answer) (*Result
 		return result, err
 	}
 	if result.Plan, err = plan.Make(ctx, m, answer.Placement, plan.Options{}); err != nil {
-		if stuck, ok := errors.AsType[*plan.Stuck](err); ok && !slices.Equal(stuck.Reached, answer.Placement.Host) {
+		if stuck, ok := errors.AsType[*plan.Stuck](err); ok && len(p.Services()) == 0 && !slices.Equal(stuck.Reached, answer.Placement.Host) {
 			if part, err := judgeAndPlan(ctx, m, Answer{Placement: p.Place(stuck.Reached), Impossible: answer.Impossible}); err == nil {
 				return part, nil
 			}
@@ -123,10 +126,25 @@ func stopOf(ctx context.Context) Stop {
 	return Finished
 }
 
+func moldsOnlyServices(p *problem.Problem, pl problem.Placement) bool {
+	resized, stopped := len(pl.Size), len(pl.Stopped)
+	for _, service := range p.Services() {
+		for _, vm := range service.VMs {
+			if _, has := pl.Size[vm]; has {
+				resized--
+			}
+			if pl.Stopped[vm] {
+				stopped--
+			}
+		}
+	}
+	return resized == 0 && stopped == 0
+}
+
 // judge turns an answer into a result, or says what is wrong with it.
 func judge(m *problem.Model, answer Answer) (*Result, error) {
 	p := m.Problem
-	if len(answer.Placement.Size) > 0 || len(answer.Placement.Stopped) > 0 {
+	if !moldsOnlyServices(p, answer.Placement) {
 		return nil, errors.New("it resizes or stops a VM, which the problem does not allow")
 	}
 	verdict, err := problem.Check(p, answer.Placement)

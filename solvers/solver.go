@@ -25,6 +25,13 @@ type Solver interface {
 	Place(ctx context.Context, m *problem.Model, o Options) (Answer, error)
 }
 
+// Molder is a [Solver] that can choose the number and sizes of the VMs of a [problem.Service].
+// [Solve] gives a problem with services to no other.
+type Molder interface {
+	Solver
+	Molds()
+}
+
 // Options control one run. The zero value is a good default.
 type Options struct {
 	// TimeLimit covers all of Solve. Solvers that can improve their answer use all of it, unless
