@@ -54,10 +54,12 @@ type design struct {
 	fixedResources bool
 	// sizedByHosts says that every host is filled, so that the hosts and the VMs set each other.
 	sizedByHosts bool
-	build        func(b *builder) error
+	// vmsPerHost is how they do, if not by vmsPerRunningHost.
+	vmsPerHost int
+	build      func(b *builder) error
 }
 
-var designs = slices.Concat(vectorDesigns, plantedDesigns, cloudDesigns, appDesigns, mixDesigns)
+var designs = slices.Concat(vectorDesigns, plantedDesigns, cloudDesigns, appDesigns, mixDesigns, moldableDesigns)
 
 // Families lists what [New] can make.
 func Families() []Family {
@@ -83,35 +85,43 @@ func New(family string, o Options) (*Instance, error) {
 	if err != nil {
 		return nil, fmt.Errorf("family %s: %w", d.Name, err)
 	}
-	b := &builder{Options: o, random: rand.New(rand.NewPCG(o.Seed, 0x53746f77616765)), p: &problem.Problem{}}
+	b := newBuilder(o)
 	if err := d.build(b); err != nil {
 		return nil, fmt.Errorf("family %s: %w", d.Name, err)
 	}
+	return b.instance(), nil
+}
+
+func newBuilder(o Options) *builder {
+	return &builder{Options: o, random: rand.New(rand.NewPCG(o.Seed, 0x53746f77616765)), p: &problem.Problem{}}
+}
+
+func (b *builder) instance() *Instance {
 	instance := &Instance{Problem: b.p}
 	if b.planted != nil {
 		planted := b.p.Place(b.planted)
 		instance.Planted = &planted
 	}
-	return instance, nil
+	return instance
 }
 
 func (d design) withDefaults(o Options) (Options, error) {
-	mostHosts := MaxHosts
+	mostHosts, perHost := MaxHosts, cmp.Or(d.vmsPerHost, vmsPerRunningHost)
 	if d.sizedByHosts {
-		mostHosts = MaxVMs / vmsPerRunningHost
+		mostHosts = MaxVMs / perHost
 	}
 	err := cmp.Or(checkSize("VMs", o.VMs, MaxVMs), checkSize("hosts", o.Hosts, mostHosts), checkSize("resources", o.Resources, MaxResources))
 	switch {
 	case err != nil:
 		return o, err
 	case d.sizedByHosts && o.VMs != 0 && o.Hosts != 0:
-		return o, fmt.Errorf("it has about %d VMs on each host: give the number of hosts or of VMs, not both", vmsPerRunningHost)
+		return o, fmt.Errorf("it has about %d VMs on each host: give the number of hosts or of VMs, not both", perHost)
 	case d.fixedResources && o.Resources != 0 && o.Resources != d.resources:
 		return o, fmt.Errorf("it always has %d resources, not %d", d.resources, o.Resources)
 	}
 	o.VMs, o.Resources = cmp.Or(o.VMs, d.vms), cmp.Or(o.Resources, d.resources)
 	if d.sizedByHosts {
-		o.Hosts = cmp.Or(o.Hosts, max(1, o.VMs/vmsPerRunningHost))
+		o.Hosts = cmp.Or(o.Hosts, max(1, o.VMs/perHost))
 	}
 	if o.VMs*o.Resources > MaxQuantities {
 		return o, fmt.Errorf("%d VMs with %d resources are too many: their product may be at most %d", o.VMs, o.Resources, MaxQuantities)
