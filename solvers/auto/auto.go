@@ -24,6 +24,9 @@ func (Solver) Name() string { return "auto" }
 
 // Place implements [solvers.Solver].
 func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+	if len(m.Problem.Services()) > 0 {
+		return placeServices(ctx, m, o)
+	}
 	s, prover := construct(ctx, m, o.Threads), exact.NewProver(m)
 	if !provable(m) {
 		return search.Improve(ctx, s, prover, o), nil

@@ -1,0 +1,106 @@
+// Package mold chooses the number, sizes and hosts of services' VMs, for the default solver.
+//
+// It treats a service's rate as a fluid. To close hosts, it pours their load onto the others, and
+// then shifts shares of a rate, or whole ordinary VMs, off the overloaded hosts until none is left.
+package mold
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/stowage-solver/stowage/plan"
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
+)
+
+// Improve searches from each start, which gives a host or NoHost for every VM, and returns the best
+// answer that a plan reaches. It lowers the first goal that charges for hosts, if only moves come
+// before it. The other goals choose among the answers found.
+func Improve(ctx context.Context, m *problem.Model, starts [][]problem.HostID, o solvers.Options) solvers.Answer {
+	p, slots := m.Problem, problem.CompileSlots(m.Problem)
+	searching, cancel, patience := ctx, func() {}, 6
+	if deadline, timed := ctx.Deadline(); timed && o.TimeLimit > 0 {
+		// The rest is for finding the last stage that a plan reaches.
+		searching, cancel = context.WithTimeout(ctx, time.Until(deadline)*3/4)
+		patience = math.MaxInt
+	}
+	defer cancel()
+	on, movesFirst := hostCharges(m)
+	found := make([]candidate, max(o.Threads, len(starts)))
+	var group sync.WaitGroup
+	for i := range found {
+		group.Go(func() {
+			w := newWorker(searching, slots, rand.New(rand.NewPCG(o.Seed, uint64(i))))
+			w.settle(starts[i%len(starts)], on)
+			if movesFirst {
+				w.mostMoves = w.moves
+			}
+			if on != nil {
+				w.consolidate(on, patience)
+			}
+			found[i] = w.lastReachable(m)
+		})
+	}
+	group.Wait()
+	best := slices.MinFunc(append([]candidate{judge(p, p.Start())}, found...), func(a, b candidate) int { return slices.Compare(a.rank, b.rank) })
+	if best.complete {
+		return solvers.Answer{Placement: best.Placement, Bounds: Bounds(m)}
+	}
+	return solvers.Answer{Placement: best.Placement, Impossible: impossible(m)}
+}
+
+func hostCharges(m *problem.Model) (on []int64, movesFirst bool) {
+	for _, form := range m.Goals {
+		if form.On != nil || form.Move == 0 {
+			return form.On, movesFirst
+		}
+		movesFirst = true
+	}
+	return nil, movesFirst
+}
+
+// candidate is a placement with its new breaches, old ones, their size, its unplaced VMs, its goals and its moves.
+type candidate struct {
+	problem.Placement
+	rank     []float64
+	complete bool
+}
+
+var rejected = candidate{rank: []float64{math.Inf(1)}}
+
+func judge(p *problem.Problem, pl problem.Placement) candidate {
+	verdict, err := problem.Check(p, pl)
+	if err != nil || len(verdict.NewBreaches()) > 0 {
+		return rejected
+	}
+	c := candidate{pl, []float64{0, float64(len(verdict.Violations)), 0, float64(len(verdict.Unplaced))}, verdict.Complete()}
+	for _, breach := range verdict.Violations {
+		c.rank[2] += float64(breach.Amount)
+	}
+	for _, goal := range p.ActiveGoals() {
+		c.rank = append(c.rank, goal.Value(p, pl))
+	}
+	c.rank = append(c.rank, problem.Moves.Value(p, pl))
+	return c
+}
+
+// lastReachable goes back through the stages, in ever longer strides, to one that is valid and has a plan.
+func (w *worker) lastReachable(m *problem.Model) candidate {
+	for i, stride := len(w.stages)-1, 1; i >= 0; i, stride = i-min(stride, max(1, i-2)), stride+1 {
+		c := judge(m.Problem, w.placement(w.stages[i]))
+		if c.Host == nil {
+			continue
+		}
+		if !m.Problem.Plannable() {
+			return c
+		}
+		if _, err := plan.Reachable(m, c.Placement); err == nil {
+			return c
+		}
+	}
+	return rejected
+}
