@@ -16,7 +16,7 @@ var (
 	powerKeys = []string{"idle", "peak"}
 	vmKeys    = []string{
 		"name", "count", "demand", "host", "pinned", "move_seconds", "dirty_rate", "drain_seconds", "replaceable",
-		"evicted", "demand_when_on", "critical", "usage", "warning", "ref",
+		"evicted", "demand_when_on", "critical", "usage", "warning", "ref", "service",
 	}
 	// states is indexed by [problem.HostState].
 	states = []string{problem.Active.String(), problem.Cordoned.String(), problem.Drain.String()}
@@ -97,7 +97,10 @@ func (d *decoder) readVMs(list document.Node) {
 			vm.Name = name
 			p.VMs, p.Current = append(p.VMs, vm), append(p.Current, home)
 		})
-		row := vmRow{demand: d.need(&o, "demand"), whenOn: o.get("demand_when_on"), count: count}
+		if home != problem.NoHost || !given(o.get("service")) {
+			d.need(&o, "demand")
+		}
+		row := vmRow{demand: o.get("demand"), whenOn: o.get("demand_when_on"), service: o.get("service"), count: count}
 		row.critical, row.history = o.get("critical"), o.get("usage")
 		d.survey(row.demand, false)
 		d.survey(row.whenOn, false)

@@ -65,6 +65,9 @@ type decoder struct {
 	types     []offer.Type
 	unpriced  []unpriced
 
+	services     []serviceRow
+	serviceIndex map[string]int
+
 	// labelSets holds each distinct set of labels, and labelValues the values that hosts give each key.
 	labelSets   map[string]map[string]string
 	labelValues map[string]map[string]bool
@@ -78,7 +81,7 @@ type decoder struct {
 
 var problemKeys = []string{
 	"version", "hosts", "vms", "groups", "rules", "traffic", "topology", "goals", "max_moves", "migration", "$schema",
-	"platform", "no_plan", "decimals", "host_types",
+	"platform", "no_plan", "decimals", "host_types", "services",
 }
 
 func (d *decoder) readProblem(root document.Node) {
@@ -99,10 +102,15 @@ func (d *decoder) readProblem(root document.Node) {
 	}
 	d.readHosts(top.get("hosts"))
 	d.readTypes(top.get("host_types"))
-	d.readVMs(d.need(&top, "vms"))
+	if !given(top.get("services")) {
+		d.need(&top, "vms")
+	}
+	d.readVMs(top.get("vms"))
+	d.readServices(top.get("services"))
 	d.readDecimals(top.get("decimals"))
 	d.settleSizes()
 	d.addCatalogue()
+	d.settleServices()
 	d.readGroups(top.get("groups"))
 	d.readRules(top.get("rules"))
 	d.readTraffic(top.get("traffic"))

@@ -38,6 +38,7 @@ type hostRow struct {
 type vmRow struct {
 	demand, whenOn    document.Node
 	critical, history document.Node
+	service           document.Node
 	count             int
 }
 
@@ -75,33 +76,40 @@ func (d *decoder) quantity(n document.Node) quantity.Quantity {
 
 // survey is the first pass over one map of sizes. A capacity offers its resources.
 func (d *decoder) survey(n document.Node, offers bool) {
-	s, p := &d.sizes, d.problem
-	if s.index == nil {
-		s.index, s.spelled = map[string]int{}, map[string]quantity.Quantity{}
-	}
 	for _, field := range d.mapFields(n, "a map such as {cpu: 4, memory: 16Gi}") {
-		r, known := s.index[field.Key.Text()]
-		if !known {
-			r, s.index[field.Key.Text()] = len(s.index), len(s.index)
-			p.Resources = append(p.Resources, problem.Resource{Name: strings.Clone(d.name(field.Key)), Scale: 1})
-			s.usages = append(s.usages, usage{key: field.Key})
-		}
-		if r >= source.MaxResources {
-			d.fail(field.Key, "there are more resources than the limit of %d", source.MaxResources)
-		}
-		if field.Value.Kind() == document.Null {
-			d.fail(field.Key, "%.60q has no quantity: write name: quantity, with a space after the colon and a point for decimals", field.Key.Text())
-		}
-		q, resource, u := d.quantity(field.Value), &p.Resources[r], &s.usages[r]
-		resource.Scale, resource.Bytes = max(resource.Scale, q.Scale()), resource.Bytes || q.Bytes()
-		u.offered = u.offered || offers
-		if !given(u.byUnit[q.Unit]) && q.Float() > 0 && (q.Unit != quantity.Bare || q.Whole < tinyBytes) {
-			u.byUnit[q.Unit] = field.Value
-		}
+		r, q := d.surveyUnit(field)
+		resource, u := &d.problem.Resources[r], &d.sizes.usages[r]
+		resource.Scale, u.offered = max(resource.Scale, q.Scale()), u.offered || offers
 		if q.Rounded && !given(u.rounded) {
 			u.rounded = field.Value
 		}
 	}
+}
+
+// surveyUnit records the resource of one quantity, and the unit in which it is written.
+func (d *decoder) surveyUnit(field document.Field) (r int, q quantity.Quantity) {
+	s, p := &d.sizes, d.problem
+	if s.index == nil {
+		s.index, s.spelled = map[string]int{}, map[string]quantity.Quantity{}
+	}
+	r, known := s.index[field.Key.Text()]
+	if !known {
+		r, s.index[field.Key.Text()] = len(s.index), len(s.index)
+		p.Resources = append(p.Resources, problem.Resource{Name: strings.Clone(d.name(field.Key)), Scale: 1})
+		s.usages = append(s.usages, usage{key: field.Key})
+	}
+	if r >= source.MaxResources {
+		d.fail(field.Key, "there are more resources than the limit of %d", source.MaxResources)
+	}
+	if field.Value.Kind() == document.Null {
+		d.fail(field.Key, "%.60q has no quantity: write name: quantity, with a space after the colon and a point for decimals", field.Key.Text())
+	}
+	q = d.quantity(field.Value)
+	p.Resources[r].Bytes = p.Resources[r].Bytes || q.Bytes()
+	if u := &s.usages[r]; !given(u.byUnit[q.Unit]) && q.Float() > 0 && (q.Unit != quantity.Bare || q.Whole < tinyBytes) {
+		u.byUnit[q.Unit] = field.Value
+	}
+	return r, q
 }
 
 // judgeUnits refuses units of one resource that contradict each other, and notes doubtful ones.
@@ -188,6 +196,9 @@ func (d *decoder) settleSizes() {
 	clear(total)
 	for _, row := range s.vms {
 		demand, whenOn := d.vector(row.demand, row.count, total), d.vector(row.whenOn, 0, total)
+		if demand == nil { // A service sizes its new VMs.
+			demand = make([]int64, len(total))
+		}
 		critical := d.critical(row, demand)
 		for vm := range row.count {
 			vms[vm].Demand, vms[vm].DemandWhenOn, vms[vm].Critical = demand, whenOn, critical

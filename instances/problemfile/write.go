@@ -21,7 +21,8 @@ func WriteJSON(w io.Writer, p *problem.Problem) error { return write(w, p, true)
 
 type writer struct {
 	emitter
-	problem *problem.Problem
+	problem   *problem.Problem
+	serviceOf map[problem.VMID]string
 }
 
 func write(out io.Writer, p *problem.Problem, json bool) error {
@@ -32,9 +33,13 @@ func write(out io.Writer, p *problem.Problem, json bool) error {
 	if err != nil {
 		return err
 	}
+	serviceOf, err := serviceNames(p)
+	if err != nil {
+		return err
+	}
 	groups := groupLists(p, rules)
 
-	w := writer{emitter{out: bufio.NewWriterSize(out, 64<<10), json: json, fresh: true}, p}
+	w := writer{emitter{out: bufio.NewWriterSize(out, 64<<10), json: json, fresh: true}, p, serviceOf}
 	w.either("", "{\n  ")
 	w.key("version").number(version)
 	if p.Platform != "" {
@@ -45,6 +50,9 @@ func write(out io.Writer, p *problem.Problem, json bool) error {
 	}
 	w.rows("hosts", "[]", len(p.Hosts), w.host)
 	w.rows("vms", "[]", len(p.VMs), w.vm)
+	if services := p.Services(); len(services) > 0 {
+		w.rows("services", "[]", len(services), func(i int) { w.service(services[i]) })
+	}
 	if len(groups.lists) > 0 {
 		w.rows("groups", "{}", len(groups.lists), func(i int) { w.key(groups.names[i]).texts(vmNames(p, groups.lists[i])) })
 	}
@@ -145,8 +153,14 @@ func (w *writer) vm(i int) {
 	vm := &p.VMs[i]
 	w.open("{")
 	w.key("name").text(vm.Name)
-	w.sizes("demand", vm.Demand, i == 0 && len(p.Hosts) == 0)
-	if home := p.Home(problem.VMID(i)); home != problem.NoHost {
+	home, service := p.Home(problem.VMID(i)), w.serviceOf[problem.VMID(i)]
+	if service != "" {
+		w.key("service").text(service)
+	}
+	if first := i == 0 && len(p.Hosts) == 0; first || service == "" || home != problem.NoHost {
+		w.sizes("demand", vm.Demand, first)
+	}
+	if home != problem.NoHost {
 		w.key("host").text(p.Hosts[home].Name)
 	}
 	w.flag("pinned", vm.Pinned)
@@ -181,7 +195,7 @@ func (w *writer) decimals() {
 		places := int(math.Round(math.Log10(float64(max(resource.Scale, 1)))))
 		shows := func(quantities []int64) bool { return quantities != nil && quantities[r]%10 != 0 }
 		if places == 0 || int64(math.Pow10(places)) != resource.Scale ||
-			slices.ContainsFunc(p.VMs, func(vm problem.VM) bool { return shows(vm.Demand) }) ||
+			len(w.serviceOf) == 0 && slices.ContainsFunc(p.VMs, func(vm problem.VM) bool { return shows(vm.Demand) }) ||
 			slices.ContainsFunc(p.Hosts, func(host problem.Host) bool { return shows(host.Capacity) }) {
 			continue
 		}

@@ -21,8 +21,12 @@ type ruleRow struct {
 }
 
 func describeRules(p *problem.Problem) ([]ruleRow, error) {
-	rows := make([]ruleRow, len(p.Rules))
-	for i, rule := range p.Rules {
+	rules := slices.DeleteFunc(slices.Clone(p.Rules), func(rule problem.Rule) bool {
+		_, hasOwnSection := rule.(problem.Service)
+		return hasOwnSection
+	})
+	rows := make([]ruleRow, len(rules))
+	for i, rule := range rules {
 		switch r := rule.(type) {
 		case problem.Together:
 			rows[i] = ruleRow{kind: "together", label: r.Label, vms: r.VMs, per: r.Per}
@@ -137,14 +141,17 @@ func (g *groups) id(list []problem.VMID) int32 {
 
 func groupLists(p *problem.Problem, rules []ruleRow) *groups {
 	g := &groups{bySlice: map[sliceIdentity]int32{}, nameOf: map[int32]string{}}
-	uses := map[int32]int{}
+	uses, taken := map[int32]int{}, map[string]bool{}
+	for _, service := range p.Services() {
+		taken[service.Label], g.nameOf[g.id(service.VMs)] = true, service.Label
+	}
 	for _, row := range rules {
 		for _, list := range [][]problem.VMID{row.vms, row.others, row.counted} {
 			if len(list) < 2 {
 				continue
 			}
 			id := g.id(list)
-			if uses[id]++; uses[id] == 2 {
+			if uses[id]++; uses[id] == 2 && g.nameOf[id] == "" {
 				g.lists = append(g.lists, list)
 			}
 		}
@@ -152,7 +159,6 @@ func groupLists(p *problem.Problem, rules []ruleRow) *groups {
 	if len(g.lists) == 0 {
 		return g
 	}
-	taken := make(map[string]bool, len(p.VMs))
 	for i := range p.VMs {
 		taken[p.VMs[i].Name] = true
 	}
