@@ -15,9 +15,9 @@ type (
 type leg struct {
 	Step
 	job jobID
-	// size is what the VM holds during the step.
-	size  []int64
-	gives []claim
+	// size is what the VM holds during the step. A resize leads to it from was.
+	size, was []int64
+	gives     []claim
 }
 
 // job is the legs that get their room together and wait for the same steps. That is one leg, or
@@ -134,8 +134,7 @@ func (d *draft) addLeg(j jobID, action Action, vm problem.VMID, from, to problem
 	d.legs = append(d.legs, leg{Step: d.costs.step(action, vm, from, to, size), job: j, size: size})
 	d.jobs[j].legs = append(d.jobs[j].legs, id)
 	if action != Resize && vm != NoVM {
-		d.legs[id].gives = mergeClaims(d.presence(nil, vm, size, from, to))
-		d.jobs[j].takes = d.presence(d.jobs[j].takes, vm, size, to, from)
+		d.jobs[j].takes = d.price(d.jobs[j].takes, id)
 	}
 	return id
 }
@@ -143,8 +142,28 @@ func (d *draft) addLeg(j jobID, action Action, vm problem.VMID, from, to problem
 func (d *draft) addResize(vm problem.VMID, h problem.HostID, was, size []int64, after ...legID) legID {
 	j := d.newJob(after...)
 	id := d.addLeg(j, Resize, vm, h, h, size)
-	d.jobs[j].takes, d.legs[id].gives = d.growth(h, size, was), d.growth(h, was, size)
+	d.legs[id].was = was
+	d.jobs[j].takes = d.price(nil, id)
 	return id
+}
+
+// price sets what a VM's leg gives, and appends what it takes. A VM serves while it migrates, and
+// during a resize with what both sizes have.
+func (d *draft) price(takes []claim, id legID) []claim {
+	l := &d.legs[id]
+	if l.Action == Resize {
+		kept := smaller(l.was, l.size)
+		l.gives = d.serving(d.growth(l.Host, l.was, l.size), l.VM, l.size, kept)
+		return d.serving(append(takes, d.growth(l.Host, l.size, l.was)...), l.VM, l.was, kept)
+	}
+	l.gives = mergeClaims(d.presence(nil, l.VM, l.size, l.From, l.To))
+	if l.Action == Start || l.Action == Evict {
+		l.gives = d.serving(l.gives, l.VM, l.size, nil)
+	}
+	if l.Action == Stop || l.Action == Evict {
+		takes = d.serving(takes, l.VM, l.size, nil)
+	}
+	return d.presence(takes, l.VM, l.size, l.To, l.From)
 }
 
 // addVM adds the legs of one VM. It shrinks before it moves and grows after, so that it travels light.
@@ -153,10 +172,7 @@ func (d *draft) addVM(vm problem.VMID, convoy jobID, recreate bool) {
 	was, size := d.model.Problem.VMs[vm].Demand, d.model.Problem.Demand(d.to, vm)
 	light := was
 	if !slices.Equal(was, size) {
-		light = slices.Clone(was)
-		for r := range light {
-			light[r] = min(was[r], size[r])
-		}
+		light = smaller(was, size)
 	}
 	switch {
 	case home == target:

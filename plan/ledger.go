@@ -6,8 +6,8 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// ledger follows one thing that steps take and give back: a resource of a host, or the places
-// that a limit allows in a domain.
+// ledger follows one thing that steps take and give back: a resource of a host, the places
+// that a limit allows in a domain, or the rate that a service can spare.
 type ledger struct {
 	// start is the level before the first step. pending is what jobs have yet to take.
 	start, pending level
@@ -18,6 +18,8 @@ type ledger struct {
 	// The host and resource, or else the rule and a host of the domain.
 	host           problem.HostID
 	resource, rule int
+	// service is nil unless the ledger holds a rate.
+	service *service
 }
 
 // level is how much a ledger has free, and how many VMs that set its limit off are present.
@@ -54,8 +56,8 @@ func mergeClaims(claims []claim) []claim {
 	return merged
 }
 
-// books holds the ledgers of a plan: first one for each host and resource, and then one for each
-// limit and domain where the VMs that leave and arrive cannot all be at once.
+// books holds the ledgers of a plan: first one for each host and resource, then one for each limit
+// and domain where the VMs that leave and arrive cannot all be at once, and one for each service.
 type books struct {
 	model   *problem.Model
 	ledgers []ledger
@@ -63,6 +65,8 @@ type books struct {
 	// bound lists the limits that count each VM that changes host.
 	bound    map[problem.VMID][]binding
 	ofDomain map[limitDomain]int32
+	// serviceOf is by VM, and nil if there are no services.
+	serviceOf []*service
 }
 
 type ruleLimit struct {
@@ -104,6 +108,7 @@ func newBooks(m *problem.Model, from, to problem.Placement) *books {
 			b.addLimit(ruleLimit{limit, rule, limit.Spreads()}, from, to, &scratch)
 		}
 	}
+	b.addServices(from)
 	return b
 }
 

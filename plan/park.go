@@ -226,35 +226,37 @@ func (q *sequencer) parkingRules(legs []legID) func(problem.HostID) bool {
 func (q *sequencer) park(legs []legID, spot problem.HostID) {
 	blocked := q.legs[legs[0]].job
 	j := q.newJob(slices.Clone(q.jobs[blocked].after)...)
-	q.done, q.inKnot = append(q.done, false), append(q.inKnot, true)
 	for _, id := range legs {
 		l := q.legs[id]
 		detour := q.addLeg(j, Migrate, l.VM, l.From, spot, l.size)
 		q.legs[detour].Parking, q.parkedOn[l.VM] = true, spot
-		q.legs[id].From, q.legs[id].gives = spot, mergeClaims(q.presence(nil, l.VM, l.size, spot, l.To))
+		q.legs[id].From = spot
 		q.jobs[blocked].after = append(q.jobs[blocked].after, detour)
 		q.parked++
 	}
-	var takes []claim
-	for _, id := range q.jobs[blocked].legs {
-		l := &q.legs[id]
-		takes = q.presence(takes, l.VM, l.size, l.To, l.From)
-	}
-	q.rebook(blocked, takes)
-	takes, q.jobs[j].takes = q.jobs[j].takes, nil
-	q.rebook(j, takes)
+	q.rebook(blocked)
+	q.enlist(j)
 	q.run(j)
 	q.ready = append(q.ready, blocked)
 }
 
-// rebook replaces the claims of a job that has not run.
-func (q *sequencer) rebook(j jobID, takes []claim) {
+// enlist adds the newest job to those that are being ordered.
+func (q *sequencer) enlist(j jobID) {
+	q.done, q.inKnot, q.jobs[j].takes = append(q.done, false), append(q.inKnot, true), nil
+	q.rebook(j)
+}
+
+// rebook renews the claims of a job that has not run, whose legs have changed.
+func (q *sequencer) rebook(j jobID) {
 	for _, c := range q.jobs[j].takes {
 		l, less := &q.ledgers[c.ledger], level{-c.free, -c.guards}
 		l.takers = slices.DeleteFunc(l.takers, func(taker jobID) bool { return taker == j })
 		l.pending, q.pending[c.ledger] = l.pending.plus(less), q.pending[c.ledger].plus(less)
 	}
-	q.jobs[j].takes = takes
+	q.jobs[j].takes = nil
+	for _, id := range q.jobs[j].legs {
+		q.jobs[j].takes = q.price(q.jobs[j].takes, id)
+	}
 	q.book(j)
 	for _, c := range q.jobs[j].takes {
 		q.pending[c.ledger] = q.pending[c.ledger].plus(c.level)

@@ -1,6 +1,6 @@
 // Package plan finds a safe way from the current placement to another, and times it.
 //
-// A plan is a graph of steps. Its edges alone keep every capacity and rule, with a migrating VM
+// A plan is a graph of steps. Its edges alone keep every capacity, rule and service's rate, with a migrating VM
 // counted on both hosts, however long each step takes, in any order that they allow, and when a
 // step fails and all that wait for it are skipped. The times are estimates on top of that.
 package plan
@@ -80,8 +80,6 @@ func (p *Plan) Moves() int {
 		if step.Action == Stop {
 			stopped[step.VM] = true
 		}
-	}
-	for _, step := range p.Steps {
 		if step.Action.Transfers() || step.Action == Start && stopped[step.VM] {
 			moves++
 		}

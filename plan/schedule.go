@@ -101,8 +101,10 @@ func largestShare(size, room []int64) float64 {
 	return share
 }
 
-// reserve gives the room of some ledgers to the jobs as the draft's order did.
-func (s *scheduler) reserve(reserved func(int32) bool) {
+// reserve gives the room of some ledgers to the jobs as the draft's order did. It always does so
+// for a crowded one, whose takers then need no waking.
+func (s *scheduler) reserve(chosen func(int32) bool) {
+	reserved := func(ledger int32) bool { return chosen(ledger) || s.crowded(ledger) }
 	s.waits, s.followers = s.edges(s.sequenceEvents(), reserved), make([][]jobID, len(s.legs))
 	for j, waits := range s.waits {
 		for _, id := range waits {
@@ -291,7 +293,7 @@ func (c *clock) wake(id legID) {
 		}
 	}
 	for _, given := range l.gives {
-		if c.tight(given) {
+		if c.tight(given) && !c.crowded(given.ledger) {
 			for _, j := range c.ledgers[given.ledger].takers {
 				c.consider(c.jobs[j].legs)
 			}

@@ -27,6 +27,8 @@ type wait struct {
 	cause string
 	// room is what more of the host's resources would let it run, if that is all it lacks.
 	room string
+	// rate says that a service cannot spare what the job takes.
+	rate bool
 }
 
 // stuck follows the waits from a blocked job until they come round, and describes that cycle.
@@ -67,9 +69,13 @@ func (q *sequencer) stuck() *Stuck {
 		told = append(told, fmt.Sprintf("and so on for %d more", len(path)-mostTold))
 	}
 	stuck.message = "no safe order was found, and no host on which to park a VM: " + strings.Join(told, "; ")
-	if len(rooms) > 0 {
+	switch {
+	case slices.ContainsFunc(waits, func(w wait) bool { return w.rate }):
+		rooms = append(rooms, "room in which another VM of the service can grow or start for a while")
+		stuck.message += ". This would be freed by " + strings.Join(rooms, ", or by ")
+	case len(rooms) > 0:
 		stuck.message += ". This cycle would be freed by " + strings.Join(rooms, ", or by ") + ", or by " + q.spareRoom(path)
-	} else {
+	default:
 		stuck.message += ". No room on these hosts would help: it takes a host where the rules let one of them wait"
 	}
 	return stuck
@@ -95,6 +101,13 @@ func (q *sequencer) waitOf(j jobID, givers map[int32][]jobID) wait {
 		if giver >= 0 {
 			w.on = givers[c.ledger][giver]
 			holder = p.ListVMs(q.vmsOf(w.on))
+		}
+		if l.service != nil {
+			w.cause, w.rate = fmt.Sprintf("cannot give up its share of %s's rate", l.service.Name()), true
+			if giver >= 0 {
+				w.cause += " until " + holder + " serves more"
+			}
+			return w
 		}
 		if l.rule >= 0 {
 			onlyRoom, w.cause = false, fmt.Sprintf("is kept out by %s until %s leaves", p.Rules[l.rule].Name(), holder)

@@ -6,19 +6,14 @@ import (
 )
 
 // checkBudgets makes sure that no instant has more of a budget's VMs on the move than it allows.
-// A step both takes from a budget and gives back, so the question is put to a graph in which step i
-// is two: its beginning 2i and its end 2i+1.
+// A step both takes from a budget and gives back, so steps are halved.
 func (c *checker) checkBudgets() {
-	var worst *closures
 	check := func(rule int, budget problem.Budget) {
 		flights := c.flights(budget.VMs)
 		if len(flights) <= 2*budget.Max || c.full() {
 			return
 		}
-		if worst == nil {
-			worst = newClosures(c.halvedOrder())
-		}
-		if found, over := worst.find(question{flights, int64(budget.Max), noStep, noStep}); over {
+		if found, over := c.halved().find(question{flights, int64(budget.Max), noStep, noStep}); over {
 			c.fault(found.step/2, "%s can break %s: %d of its VMs may then be on the move, but at most %d at once are allowed",
 				c.describe(found.step/2), c.p.Rules[rule].Name(), int64(budget.Max)+found.excess, budget.Max)
 		}
@@ -51,7 +46,11 @@ func (c *checker) flights(vms []problem.VMID) (changes []change) {
 	return changes
 }
 
-func (c *checker) halvedOrder() *order {
+// halved answers questions about the graph in which step i is two: its beginning 2i and its end 2i+1.
+func (c *checker) halved() *closures {
+	if c.worstHalved != nil {
+		return c.worstHalved
+	}
 	halves, sorted := make([]plan.Step, 2*len(c.steps)), make([]int, 0, 2*len(c.steps))
 	for _, i := range c.order.sorted {
 		after := make([]int, len(c.order.after[i]))
@@ -61,5 +60,6 @@ func (c *checker) halvedOrder() *order {
 		halves[2*i].After, halves[2*i+1].After = after, []int{2 * i}
 		sorted = append(sorted, 2*i, 2*i+1)
 	}
-	return newOrder(halves, sorted)
+	c.worstHalved = newClosures(newOrder(halves, sorted))
+	return c.worstHalved
 }

@@ -114,7 +114,11 @@ func (c *checker) checkMoves() {
 	if c.p.MaxMoves == nil {
 		return
 	}
-	if moves := (&plan.Plan{Steps: c.steps}).Moves(); moves > *c.p.MaxMoves {
+	inOrder := plan.Plan{Steps: make([]plan.Step, len(c.steps))}
+	for rank, i := range c.order.sorted {
+		inOrder.Steps[rank] = c.steps[i]
+	}
+	if moves := inOrder.Moves(); moves > *c.p.MaxMoves {
 		c.fault(noStep, "the plan makes %d moves, but at most %d are allowed", moves, *c.p.MaxMoves)
 	}
 }
@@ -155,7 +159,8 @@ func (c *checker) checkAlone(i int) {
 		fleet.Current[step.VM] = home
 	}
 	for r, rule := range c.p.Rules {
-		if _, isBudget := rule.(problem.Budget); isBudget || c.gated[r] {
+		_, isBudget := rule.(problem.Budget)
+		if _, isService := rule.(problem.Service); isBudget || isService || c.gated[r] {
 			continue
 		}
 		if breaches := rule.Check(&fleet, alone); len(breaches) > 0 {

@@ -43,15 +43,15 @@ type checker struct {
 	// stepsOf lists each VM's steps in the order in which they run.
 	stepsOf [][]int
 	// sizeBefore is the demand of each step's VM when the step begins.
-	sizeBefore [][]int64
-	worst      *closures
+	sizeBefore         [][]int64
+	worst, worstHalved *closures
 	// gated holds the indices of the rules that state a gate. Their Check judges only the end.
 	gated  map[int]bool
 	faults []Fault
 }
 
 // Check returns the faults, at most 100, of a plan that should lead from the problem's current
-// placement to end. With none, the steps' After alone keeps capacity and rules at every instant,
+// placement to end. With none, the steps' After alone keeps capacity, rules and rates at every instant,
 // for any durations, in any order that it allows, and when steps fail and those that wait for them
 // are skipped. A breach that is there at the start may persist, but nothing may arrive into it.
 //
@@ -84,6 +84,7 @@ func (c *checker) checkSafety() {
 	c.checkHosts()
 	c.checkLimits()
 	c.checkBudgets()
+	c.checkServices()
 	c.checkGatherings()
 	c.checkTrackedRules()
 	c.checkTimes()

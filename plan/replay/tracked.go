@@ -19,7 +19,7 @@ func (c *checker) trackedRules() []problem.Rule {
 	}
 	return slices.DeleteFunc(ungated, func(rule problem.Rule) bool {
 		switch rule.(type) {
-		case problem.Apart, problem.Avoid, problem.Together, problem.Only, problem.Never, problem.Budget, problem.Skew:
+		case problem.Apart, problem.Avoid, problem.Together, problem.Only, problem.Never, problem.Budget, problem.Skew, problem.Service:
 			return true
 		case problem.RuleBinder:
 			alone := *c.p
