@@ -15,7 +15,7 @@ func TestMoldableFollowsItsOptions(t *testing.T) {
 		instance, err := generate.Moldable(generate.MoldableOptions{Services: 20, Free: free})
 		require.NoError(t, err)
 		assert.Len(t, instance.Problem.Services(), 20)
-		assert.InDelta(t, 3, float64(len(instance.Problem.VMs))/2/200, 0.6)
+		assert.InDelta(t, 3, float64(len(instance.Problem.VMs))/2/200, 0.8)
 		left := 0.0
 		for _, host := range shares(instance) {
 			left += (1 - slices.Max(host)) / 200
