@@ -37,10 +37,10 @@ type Conflict struct {
 
 // FindConflict returns a small impossible part of a valid problem, or nil if it proves none. It looks
 // first at the VMs that the placement leaves out or has in breach. The same work gives the same
-// result, unless the context ends first.
+// result, unless the context ends first. It proves none in a problem with services.
 func FindConflict(ctx context.Context, p *problem.Problem, pl problem.Placement, work int) *Conflict {
 	verdict, err := problem.Check(p, pl)
-	if err != nil || verdict.Complete() {
+	if err != nil || verdict.Complete() || len(p.Services()) > 0 {
 		return nil
 	}
 	conflict, _ := findConflict(ctx, indexRules(p), suspectsOf(verdict), work)

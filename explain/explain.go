@@ -41,9 +41,10 @@ type Explainer struct {
 	rules     *ruleIndex
 }
 
-// New prepares to explain an answer. It fails if the placement is not one of the problem.
+// New prepares to explain an answer. It fails if the placement is not one of the problem, or if
+// the problem has services.
 func New(p *problem.Problem, answer Answer) (*Explainer, error) {
-	m, err := problem.Compile(p)
+	m, err := compile(p)
 	if err != nil {
 		return nil, err
 	}
@@ -65,7 +66,7 @@ func Solve(ctx context.Context, p *problem.Problem, answer Answer, limit time.Du
 		solving, cancel = context.WithTimeout(solving, limit)
 		defer cancel()
 	}
-	m, err := problem.Compile(p)
+	m, err := compile(p)
 	if err != nil {
 		return nil, err
 	}
@@ -82,6 +83,15 @@ func Solve(ctx context.Context, p *problem.Problem, answer Answer, limit time.Du
 		return nil, fmt.Errorf("the solver gave a wrong answer, which is withheld: %s", breaches[0].Message)
 	}
 	return e, nil
+}
+
+// compile refuses services, as every explanation takes the number and sizes of the VMs as given.
+func compile(p *problem.Problem) (*problem.Model, error) {
+	if services := p.Services(); len(services) > 0 {
+		return nil, fmt.Errorf("%w: explain cannot reason about the sizes of the service %s: solve and check say what is short",
+			solvers.ErrInvalid, services[0].Label)
+	}
+	return problem.Compile(p)
 }
 
 func newExplainer(m *problem.Model, answer Answer) (*Explainer, error) {

@@ -24,7 +24,7 @@ func restartable(p *problem.Problem, pl problem.Placement) *problem.Problem {
 		}
 		return false
 	})
-	return &q
+	return withoutStopped(&q, pl)
 }
 
 // cluster is hosts that take over from each other.

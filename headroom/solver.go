@@ -17,6 +17,9 @@ func With(inner solvers.Solver, need Need) solvers.Solver {
 	if need == (Need{Per: need.Per}) {
 		return inner
 	}
+	if _, molds := inner.(solvers.Molder); molds {
+		return moldingSparing{sparing{inner, need}}
+	}
 	return sparing{inner, need}
 }
 
@@ -50,6 +53,9 @@ func (s sparing) Place(ctx context.Context, m *problem.Model, o solvers.Options)
 		return solvers.Answer{}, err
 	}
 	c := &contest{sparing: s, model: m, options: o}
+	if len(p.Services()) > 0 {
+		return c.placeServices(ctx)
+	}
 	plain, err := c.solve(ctx, m, 0.55)
 	if err == nil {
 		err = c.enter(ctx, plain)
@@ -146,7 +152,7 @@ func (c *contest) enter(ctx context.Context, answer solvers.Answer) error {
 			o.Notes = append(slices.Clip(o.Notes), "all hosts are kept, as no placement was found that survives "+c.need.String()+": "+why)
 		}
 	}
-	o.Placement = problem.Placement{Host: answer.Placement.Host, On: x.on}
+	o.Placement.On = x.on
 	o.rank = c.rank(o.Placement, len(o.hopeless))
 	if o.breached = o.rank[1] > 0; c.best == nil || slices.Compare(o.rank, c.best.rank) < 0 {
 		c.best = o

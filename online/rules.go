@@ -9,7 +9,7 @@ import (
 
 // Rule makes a rule over groups of VMs. The cluster calls it whenever it needs the rule, with a
 // function that returns a group's VMs, so it must ask for the same groups each time. Any
-// [problem.Rule] will do that selects hosts by label and not by index.
+// [problem.Rule] will do that selects hosts by label and not by index, except a [problem.Service].
 type Rule func(group func(name string) []problem.VMID) problem.Rule
 
 // Apart lets at most so many VMs of a group share a host, or a domain of the label per.
@@ -59,6 +59,9 @@ func (c *Cluster) AddRule(name string, rule Rule) error {
 		added.groups = append(added.groups, group)
 		return nil
 	})
+	if _, isService := made.(problem.Service); isService {
+		return fmt.Errorf("rule %q is a service, but a cluster places VMs of given sizes: use Apart", name)
+	}
 	if validator, ok := made.(problem.Validator); ok {
 		if err := validator.Validate(&problem.Problem{Resources: c.resources, Hosts: c.hosts}); err != nil {
 			return fmt.Errorf("rule %q: %w", name, err)

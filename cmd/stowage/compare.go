@@ -47,11 +47,7 @@ Exits 3 if on some instance no run placed every VM with nothing broken.`,
 			return err
 		}
 		if len(trial.Solvers) == 0 {
-			for _, entry := range catalog.All() {
-				if !entry.NeedsHiGHS() {
-					trial.Solvers = append(trial.Solvers, entry.Solver)
-				}
-			}
+			trial.Solvers = defaultEntrants(trial.Instances)
 		}
 		for i, solver := range trial.Solvers {
 			trial.Solvers[i] = withHiGHS(solver, highs)
@@ -72,6 +68,17 @@ Exits 3 if on some instance no run placed every VM with nothing broken.`,
 		return err
 	}
 	return cmd
+}
+
+// defaultEntrants are the solvers that need no HiGHS. If every instance has services, they must size them.
+func defaultEntrants(instances []compare.Instance) (entrants []solvers.Solver) {
+	someRigid := slices.ContainsFunc(instances, func(instance compare.Instance) bool { return len(instance.Problem.Services()) == 0 })
+	for _, entry := range catalog.All() {
+		if _, molds := entry.Solver.(solvers.Molder); !entry.NeedsHiGHS() && (molds || someRigid) {
+			entrants = append(entrants, entry.Solver)
+		}
+	}
+	return entrants
 }
 
 // findInstances reads every instance before any run, so that bad input costs no time.

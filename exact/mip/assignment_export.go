@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers"
 )
 
 // mostWeight keeps a weighted objective where solvers' tolerances cannot blur its last goal.
@@ -25,6 +26,9 @@ func WriteMPS(w io.Writer, p *problem.Problem) error { return export(w, p, "* ",
 func WriteLP(w io.Writer, p *problem.Problem) error { return export(w, p, `\ `, (*program).writeLP) }
 
 func export(w io.Writer, p *problem.Problem, comment string, write func(*program, io.Writer) error) error {
+	if services := p.Services(); len(services) > 0 {
+		return fmt.Errorf("%w: the assignment model has VMs of fixed sizes, so it cannot hold the service %s", solvers.ErrInvalid, services[0].Label)
+	}
 	m, err := problem.Compile(p)
 	if err != nil {
 		return err

@@ -67,6 +67,7 @@ type decoder struct {
 
 	services     []serviceRow
 	serviceIndex map[string]int
+	spares       int
 
 	// labelSets holds each distinct set of labels, and labelValues the values that hosts give each key.
 	labelSets   map[string]map[string]string

@@ -17,6 +17,9 @@ var (
 	tableRowKeys = []string{"size", "rate"}
 )
 
+// maxSpares limits the VMs that reading adds, as a few bytes can ask for any number.
+const maxSpares = 500_000
+
 // serviceRow is a service whose sizes wait for the scales of the resources.
 type serviceRow struct {
 	problem.Service
@@ -220,8 +223,12 @@ func (d *decoder) spareCount(row *serviceRow, largest []int64) int {
 func (d *decoder) addSpares(row *serviceRow, count int) {
 	p := d.problem
 	d.nameBytes += count * len(row.Label)
-	if total := len(p.VMs) + count; total > source.MaxVMs || (total+len(p.Hosts))*len(p.Resources) > source.MaxEntries || d.nameBytes > maxNameBytes {
-		d.fail(row.fields.node, "with %d spare VMs for %.60q, the problem is past the limits on VMs: lower max_vms", count, row.Label)
+	total := len(p.VMs) + count
+	if d.spares += count; d.spares > maxSpares {
+		d.fail(row.fields.node, "with the %d of %.60q, there are more spare VMs than the limit of %d: give a lower max_vms",
+			count, row.Label, maxSpares)
+	} else if total > source.MaxVMs || (total+len(p.Hosts))*len(p.Resources) > source.MaxEntries || d.nameBytes > maxNameBytes {
+		d.fail(row.fields.node, "the spare VMs of %.60q take the problem past its limits on VMs: give a lower max_vms", row.Label)
 	}
 	for i := 0; count > 0 && d.err == nil; i++ {
 		name := source.Numbered(row.Label, i)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -33,7 +34,7 @@ type Claim struct {
 
 // Read reads a result of the problem from a file, which errors call name. Only the key placement
 // is needed, and unknown keys are ignored. A VM that is absent or has a null host is unplaced, unless
-// it is listed as stopped. Without hosts_on, the hosts in use are on. A name that the problem lacks
+// it is listed as stopped or is a service's spare. Without hosts_on, the hosts in use are on. A name that the problem lacks
 // is an error, and errors state their place.
 func Read(name string, r io.Reader, p *problem.Problem) (*Claim, error) {
 	root, err := parse(name, r)
@@ -110,7 +111,9 @@ func (in *reader) placement(top object) problem.Placement {
 			pl.On[host] = true
 		}
 	}
-	if given(top.get("stopped")) {
+	// Only a spare may be left out in silence: to stop a VM that runs is to delete it.
+	maps.DeleteFunc(pl.Stopped, func(vm problem.VMID, _ bool) bool { return in.problem.Home(vm) != problem.NoHost })
+	if given(top.get("stopped")) && pl.Stopped == nil {
 		pl.Stopped = map[problem.VMID]bool{}
 	}
 	for name := range in.items(top.get("stopped")) {

@@ -73,7 +73,7 @@ func (in *reader) step(n document.Node, fields object, total []int64) plan.Step 
 	default:
 		step.Host = problem.HostID(named(in.hosts, "host"))
 	}
-	if step.Action == plan.Resize && in.err == nil {
+	if sized := step.Action == plan.Resize || step.Action == plan.Start && given(fields.get("size")); sized && in.err == nil {
 		step.Size = in.size(in.need(n, fields, "size"), in.problem.VMs[step.VM].Demand, total)
 	}
 	return step

@@ -70,6 +70,7 @@ func (d *stream) result(p *problem.Problem, result *solvers.Result, remarks Rema
 		}
 	})
 	d.resizedAndStopped(p, result.Placement)
+	d.services(ServicesOf(p, result.Placement), p)
 	d.key("violations").block('[', ']', func() {
 		for _, breach := range result.Violations {
 			d.item().violation(ViolationOf(p, breach))

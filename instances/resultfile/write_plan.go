@@ -63,7 +63,7 @@ func (d *stream) step(p *problem.Problem, index int, step *plan.Step) {
 	host("from", step.From)
 	host("to", step.To)
 	host("host", step.Host)
-	if step.Action == plan.Resize {
+	if step.Size != nil {
 		d.key("size").size(p, step.Size)
 	}
 	d.key("after").ids(step.After)
@@ -98,26 +98,4 @@ func (d *stream) size(p *problem.Problem, size []int64) {
 			}
 		}
 	})
-}
-
-// resizedAndStopped writes the keys that few placements need.
-func (d *stream) resizedAndStopped(p *problem.Problem, pl problem.Placement) {
-	if len(pl.Size) > 0 {
-		d.key("sizes").block('{', '}', func() {
-			for vm := range p.VMs {
-				if size, resized := pl.Size[problem.VMID(vm)]; resized {
-					d.key(p.VMs[vm].Name).size(p, size)
-				}
-			}
-		})
-	}
-	if len(pl.Stopped) > 0 {
-		d.key("stopped").block('[', ']', func() {
-			for vm := range p.VMs {
-				if pl.Stopped[problem.VMID(vm)] {
-					d.item().text(p.VMs[vm].Name)
-				}
-			}
-		})
-	}
 }

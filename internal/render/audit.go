@@ -44,6 +44,7 @@ func Audit(w io.Writer, p *problem.Problem, report *audit.Report, o Options) err
 	}
 	pg.line()
 	pg.table("lr", rows)
+	pg.services(report.Placement, report.Subject == audit.StoredResult && p.Running())
 	pg.use(report.Placement)
 	return pg.out.Flush()
 }

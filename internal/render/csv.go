@@ -7,13 +7,15 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
 
-// CSV writes a row for each VM: where it is, where it goes, how, in which wave, and why.
+// CSV writes a row for each VM: where it is, where it goes, how, in which wave, and why. With
+// services, a last column has its size, and the spares that stay unused are left out.
 func CSV(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 	journeys := journeysOf(p, result)
 	hostName := func(h problem.HostID) string {
@@ -24,12 +26,23 @@ func CSV(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 	}
 	// The writer keeps its first error until it is flushed.
 	out := csv.NewWriter(w)
-	out.Write([]string{"vm", "from", "to", "action", "wave", "reason"})
+	header, sized := []string{"vm", "from", "to", "action", "wave", "reason"}, len(p.Services()) > 0
+	if sized {
+		header = append(header, "size")
+	}
+	out.Write(header)
 	for vm := range problem.VMID(len(p.VMs)) {
+		if resultfile.Unused(p, result.Placement, vm) {
+			continue
+		}
 		j := journeys[vm]
 		j.conclude(p, result.Placement, vm)
 		from, to := hostName(p.Home(vm)), hostName(result.Placement.Host[vm])
-		out.Write([]string{cell(p.VMs[vm].Name), from, to, j.action, j.wave, cell(strings.Join(j.reasons, "; "))})
+		row := []string{cell(p.VMs[vm].Name), from, to, j.action, j.wave, cell(strings.Join(j.reasons, "; "))}
+		if sized {
+			row = append(row, cell(SizeText(p.Resources, p.Demand(result.Placement, vm))))
+		}
+		out.Write(row)
 	}
 	out.Flush()
 	return out.Error()
@@ -77,6 +90,10 @@ func (j *journey) conclude(p *problem.Problem, pl problem.Placement, vm problem.
 		j.action = string(plan.Start)
 	case moved:
 		j.action = "move"
+	case pl.Stopped[vm]:
+		j.action = string(plan.Stop)
+	case resultfile.Resized(p, pl, vm):
+		j.action = string(plan.Resize)
 	default:
 		j.action = "stay"
 	}

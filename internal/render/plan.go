@@ -31,6 +31,7 @@ func Plan(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) er
 	pg.line(string(result.Status), ": ", verdict)
 	pg.line(changeTo(p, result.Placement).summary())
 	pg.headroom(pg.Headroom)
+	pg.services(result.Placement, p.Running())
 	pg.fleet(result)
 	pg.cautions(result)
 	pg.leftOut(result.Unplaced)
@@ -131,6 +132,9 @@ func describe(p *problem.Problem, step *plan.Step) (vm, where string) {
 		where = p.Hosts[step.From].Name + " -> " + p.Hosts[step.To].Name
 	case plan.Start:
 		where = "on " + p.Hosts[step.To].Name
+		if step.Size != nil {
+			where += " with " + SizeText(p.Resources, step.Size)
+		}
 	case plan.Stop:
 		where = "on " + p.Hosts[step.From].Name
 	default:

@@ -31,6 +31,7 @@ func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) 
 		}
 	}
 	pg.goals(result.Goals, change)
+	pg.services(result.Placement, change.running)
 	pg.fleet(result)
 	pg.cautions(result)
 	pg.leftOut(result.Unplaced)
@@ -42,6 +43,7 @@ func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) 
 		pg.hostList("Brought into use", change.opened)
 		pg.newVMs(change.started, result.Placement)
 	}
+	pg.serviceVMs(result.Placement)
 	if result.Plan != nil {
 		pg.plan(result)
 	} else if p.NoPlan != "" {
@@ -59,6 +61,8 @@ type change struct {
 	// idle hosts are online and empty before, and off after.
 	freed, idle, opened []problem.HostID
 	moved, started      []problem.VMID
+	// launched counts the new VMs of services, which are not among those started.
+	launched, resized, stopped int
 }
 
 func changeTo(p *problem.Problem, pl problem.Placement) change {
@@ -81,14 +85,24 @@ func changeTo(p *problem.Problem, pl problem.Placement) change {
 			c.opened = append(c.opened, problem.HostID(h))
 		}
 	}
+	inService := resultfile.InService(p)
 	for i, host := range pl.Host {
-		if host == problem.NoHost {
-			continue
+		vm := problem.VMID(i)
+		if host != problem.NoHost {
+			c.placed++
 		}
-		c.placed++
-		if vm := problem.VMID(i); p.Home(vm) == problem.NoHost {
+		if resultfile.Resized(p, pl, vm) {
+			c.resized++
+		}
+		switch isNew := p.Home(vm) == problem.NoHost; {
+		case host == problem.NoHost && !isNew && pl.Stopped[vm]:
+			c.stopped++
+		case host == problem.NoHost:
+		case isNew && inService[vm]:
+			c.launched++
+		case isNew:
 			c.started = append(c.started, vm)
-		} else if p.Moved(pl, vm) {
+		case p.Moved(pl, vm):
 			c.moved = append(c.moved, vm)
 		}
 	}
@@ -98,7 +112,7 @@ func changeTo(p *problem.Problem, pl problem.Placement) change {
 }
 
 func (c change) none() bool {
-	return len(c.moved)+len(c.started)+len(c.freed)+len(c.idle)+len(c.opened) == 0
+	return len(c.moved)+len(c.started)+len(c.freed)+len(c.idle)+len(c.opened)+c.launched+c.resized+c.stopped == 0
 }
 
 func (c change) summary() string {
@@ -106,6 +120,14 @@ func (c change) summary() string {
 		return counted(c.placed, "VM") + " on " + counted(c.hostsAfter, "host")
 	}
 	text := fmt.Sprintf("%s before, %s after; %s moved", counted(c.hostsBefore, "host"), whole(c.hostsAfter), counted(len(c.moved), "VM"))
+	for _, part := range []struct {
+		count int
+		verb  string
+	}{{c.resized, "resized"}, {c.launched, "started"}, {c.stopped, "stopped"}} {
+		if part.count > 0 {
+			text += ", " + whole(part.count) + " " + part.verb
+		}
+	}
 	if len(c.started) > 0 {
 		text += ", " + counted(len(c.started), "new VM") + " placed"
 	}

@@ -3,9 +3,10 @@ package report
 import (
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/stowage-solver/stowage/instances/resultfile"
 	"github.com/stowage-solver/stowage/internal/printable"
+	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -41,13 +42,15 @@ type vmData struct {
 	Size   []int    `json:"size"`
 	Remark []int    `json:"remark"`
 	Texts  []string `json:"texts"`
+	// rows gives the place of each of the problem's VMs in the columns, which leave out unused spares.
+	rows []int
 }
 
 type stepData struct {
 	Actions []plan.Action `json:"actions"`
 	// Action is an index into Actions.
-	Action []int          `json:"action"`
-	VM     []problem.VMID `json:"vm"`
+	Action []int `json:"action"`
+	VM     []int `json:"vm"`
 	// From is the host of a step that has only one.
 	From     []int     `json:"from"`
 	To       []int     `json:"to"`
@@ -89,7 +92,7 @@ func dataOf(page Page, f *fleet) data {
 	}
 	d.VMs = vmDataOf(page, resources, index)
 	if steps := page.Result.Plan; steps != nil && len(steps.Steps) > 0 {
-		d.Steps = stepDataOf(steps, index)
+		d.Steps = stepDataOf(steps, index, d.VMs.rows)
 	}
 	return d
 }
@@ -116,7 +119,7 @@ func (f *fleet) percentages(s side, h problem.HostID, resources int) []int {
 
 func vmDataOf(page Page, resources []problem.Resource, index hostIndex) vmData {
 	p, pl := page.Problem, page.Result.Placement
-	d, known := vmData{Name: make([]string, len(p.VMs))}, map[string]int{}
+	d, known := vmData{Name: make([]string, 0, len(p.VMs))}, map[string]int{}
 	intern := func(text string) int {
 		i, seen := known[text]
 		if !seen {
@@ -128,10 +131,13 @@ func vmDataOf(page Page, resources []problem.Resource, index hostIndex) vmData {
 	sizes := map[[mostInSearch]int64]int{}
 	for i := range p.VMs {
 		vm := problem.VMID(i)
+		if d.rows = append(d.rows, len(d.Name)); resultfile.Unused(p, pl, vm) {
+			continue
+		}
 		var demand [mostInSearch]int64
 		copy(demand[:], p.Demand(pl, vm))
 		if _, seen := sizes[demand]; !seen {
-			sizes[demand] = intern(sizeText(resources, demand[:]))
+			sizes[demand] = intern(render.SizeText(resources, demand[:]))
 		}
 		remark := ""
 		if p.Moved(pl, vm) {
@@ -139,27 +145,17 @@ func vmDataOf(page Page, resources []problem.Resource, index hostIndex) vmData {
 		} else if p.VMs[i].Pinned {
 			remark = "pinned"
 		}
-		d.Name[i] = printable.Text(p.VMs[i].Name)
+		d.Name = append(d.Name, printable.Text(p.VMs[i].Name))
 		d.From, d.To = append(d.From, index.of(p.Home(vm))), append(d.To, index.of(pl.Host[i]))
 		d.Size, d.Remark = append(d.Size, sizes[demand]), append(d.Remark, intern(remark))
 	}
 	for _, left := range page.Result.Unplaced {
-		d.Remark[left.VM] = intern(left.Reason)
+		d.Remark[d.rows[left.VM]] = intern(left.Reason)
 	}
 	return d
 }
 
-func sizeText(resources []problem.Resource, demand []int64) string {
-	var parts []string
-	for r, resource := range resources {
-		if demand[r] > 0 {
-			parts = append(parts, resource.Name+" "+resource.Format(demand[r]))
-		}
-	}
-	return strings.Join(parts, ", ")
-}
-
-func stepDataOf(steps *plan.Plan, index hostIndex) *stepData {
+func stepDataOf(steps *plan.Plan, index hostIndex, vmRows []int) *stepData {
 	d := &stepData{Critical: steps.CriticalPath()}
 	tenths := func(seconds float64) float64 { return math.Round(10*seconds) / 10 }
 	for _, step := range steps.Steps {
@@ -170,7 +166,11 @@ func stepDataOf(steps *plan.Plan, index hostIndex) *stepData {
 		if !step.Action.Transfers() {
 			from, to = max(step.From, step.To, step.Host), problem.NoHost
 		}
-		d.Action, d.VM = append(d.Action, slices.Index(d.Actions, step.Action)), append(d.VM, step.VM)
+		vm := -1
+		if step.VM != plan.NoVM {
+			vm = vmRows[step.VM]
+		}
+		d.Action, d.VM = append(d.Action, slices.Index(d.Actions, step.Action)), append(d.VM, vm)
 		d.From, d.To = append(d.From, index.of(from)), append(d.To, index.of(to))
 		d.Start, d.End = append(d.Start, tenths(step.Start)), append(d.End, tenths(step.End))
 	}

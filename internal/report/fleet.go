@@ -61,13 +61,39 @@ type fleet struct {
 
 func newFleet(p *problem.Problem, pl problem.Placement) *fleet {
 	f := &fleet{p: p, before: newSide(p, resultfile.Before(p)), after: newSide(p, pl)}
-	f.compared = p.Running() && (p.NoPlan == "" || f.after.placedVMs <= f.before.placedVMs)
+	f.compared = p.Running() && (p.NoPlan == "" || f.newVMs() == 0)
 	for h := range p.Hosts {
 		if p.Hosts[h].Offer == "" || pl.On[h] || f.before.On[h] {
 			f.shown = append(f.shown, problem.HostID(h))
 		}
 	}
 	return f
+}
+
+// newVMs counts those that get their first host, other than the VMs of services.
+func (f *fleet) newVMs() (count int) {
+	inService := resultfile.InService(f.p)
+	for i, h := range f.after.Host {
+		if vm := problem.VMID(i); h != problem.NoHost && f.p.Home(vm) == problem.NoHost && !inService[vm] {
+			count++
+		}
+	}
+	return count
+}
+
+// serviceTable is the VMs and rate of each service.
+type serviceTable struct {
+	Headings []string
+	Rows     capped[[]string]
+}
+
+// services is nil if the problem has none.
+func (f *fleet) services() *serviceTable {
+	rows := render.ServiceTable(f.p, f.after.Placement, f.compared)
+	if rows == nil {
+		return nil
+	}
+	return &serviceTable{rows[0], first(rows[1:], mostRows)}
 }
 
 func (f *fleet) fate(h problem.HostID) fate {

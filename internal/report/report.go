@@ -67,6 +67,7 @@ type view struct {
 	Summary       summary
 	Cautions      cautions
 	Fleet         fleetTables
+	Services      *serviceTable
 	Plan          planTables
 	Front         *front
 	Ledger        []ledgerPart
@@ -85,6 +86,7 @@ func Write(w io.Writer, page Page) error {
 		Summary:  summarise(page, f),
 		Cautions: cautionsOf(page),
 		Fleet:    f.tables(),
+		Services: f.services(),
 		Plan:     planOf(page.Problem, page.Result),
 		Front:    frontOf(page),
 		Ledger:   ledgerOf(page.Ledger),

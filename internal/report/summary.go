@@ -64,7 +64,7 @@ func summarise(page Page, f *fleet) summary {
 		Figures:  f.figures(result),
 		Safety:   safetyOf(page.Headroom),
 	}
-	if added := f.after.placedVMs - f.before.placedVMs; f.compared && added > 0 {
+	if added := f.newVMs(); f.compared && added > 0 {
 		s.Verdict += " The answer includes " + render.Counted(added, "new VM") + "."
 	}
 	if !result.Status.Complete() {
@@ -88,7 +88,7 @@ func summarise(page Page, f *fleet) summary {
 func (f *fleet) headline(result *solvers.Result) string {
 	vms := render.Counted(f.after.placedVMs, "VM")
 	if len(result.Unplaced) > 0 {
-		vms = render.Whole(f.after.placedVMs) + " of " + render.Counted(len(f.p.VMs), "VM")
+		vms = render.Whole(f.after.placedVMs) + " of " + render.Counted(f.after.placedVMs+len(result.Unplaced), "VM")
 	}
 	text := vms + " on " + render.Counted(f.after.hosts, "host")
 	switch {

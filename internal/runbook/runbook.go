@@ -30,6 +30,8 @@ func Supports(p *problem.Problem) error {
 	switch {
 	case writers[p.Platform] == nil:
 		return errors.New("a script needs an export of Kubernetes, vSphere, Proxmox VE or OpenStack, or a problem file converted from one")
+	case len(p.Services()) > 0:
+		return fmt.Errorf("a script cannot resize, start or stop the VMs of the service %s: take the steps from -o json", p.Services()[0].Label)
 	case p.NoPlan != "":
 		return errors.New("there is no plan to write as a script: " + p.NoPlan)
 	}

@@ -327,8 +327,18 @@ components:
         bounds: {$ref: '#/components/schemas/Goals'}
         placement: {type: object, description: The host of each VM., additionalProperties: {type: string}}
         hosts_on: {$ref: '#/components/schemas/Names'}
-        sizes: {type: object, description: The new size of each VM that is resized.}
+        sizes: {type: object, description: The new size of each VM that is resized, and of each that a service runs.}
         stopped: {$ref: '#/components/schemas/Names'}
+        services:
+          type: array
+          items:
+            type: object
+            required: [name, served, required, vms]
+            properties:
+              name: {type: string}
+              served: {type: number}
+              required: {type: number}
+              vms: {$ref: '#/components/schemas/Names'}
         violations: {$ref: '#/components/schemas/Violations'}
         unplaced: {$ref: '#/components/schemas/Unplaced'}
         warnings:
