@@ -74,8 +74,11 @@ func (s Service) RateOf(size []int64) float64 {
 // It rounds up, so that three thirds make a whole.
 func (s Service) Share(size []int64) int64 { return s.shareOf(s.RateOf(size)) }
 
+// shareNoise is the part of a point that is put down to the rounding of floats.
+const shareNoise = 0.01
+
 func (s Service) shareOf(rate float64) int64 {
-	return int64(math.Ceil(min(1, rate/s.Rate) * float64(FullRate)))
+	return int64(math.Ceil(min(1, rate/s.Rate) *float64(FullRate) - shareNoise))
 }
 
 // SizeFor fills in the least size in the range that serves a share, or else the one that serves most.
@@ -94,7 +97,7 @@ func (s Service) SizeFor(size []int64, share int64) {
 		return
 	}
 	// Share rounds up, so any rate above that of the point below will do.
-	rate := (float64(share) - 0.999) / float64(FullRate) * s.Rate
+	rate := (float64(share) - 1 + 1.01*shareNoise) / float64(FullRate) * s.Rate
 	for r, per := range s.Per {
 		size[r] = max(size[r], int64(math.Ceil(min(rate*per, float64(s.Max[r])))))
 	}

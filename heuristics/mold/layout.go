@@ -21,10 +21,12 @@ var nowhere = seat{host: problem.NoHost}
 
 type service struct {
 	problem.Service
-	// most is the share of a VM of the largest size.
-	most   int64
-	served int64
-	placed []problem.Unit
+	// least and most are the shares of VMs of the smallest and the largest size.
+	least, most int64
+	// typical is the size for a share halfway between.
+	typical []int64
+	served  int64
+	placed  []problem.Unit
 	// spare lists the VMs with no seat that never ran, and retired those that did.
 	spare, retired []problem.Unit
 }
@@ -42,7 +44,9 @@ type layout struct {
 	position []int32
 	sizes    []int64
 	frees    []int64
-	moves    int
+	// holes is what each host would have free if its molded VMs had their typical sizes.
+	holes []int64
+	moves int
 
 	// before holds the seats that the open transaction has changed.
 	before  []change
@@ -66,8 +70,10 @@ func newLayout(m *problem.Model) *layout {
 	for h := range problem.HostID(m.Hosts()) {
 		l.frees = append(l.frees, m.Room(h)...)
 	}
+	l.holes = slices.Clone(l.frees)
 	for j, s := range p.Services() {
-		l.services = append(l.services, service{Service: s, most: s.Share(s.Max)})
+		l.services = append(l.services, service{Service: s, least: s.Share(s.Min), most: s.Share(s.Max), typical: make([]int64, l.width)})
+		s.SizeFor(l.services[j].typical, (l.services[j].least+l.services[j].most)/2)
 		for _, vm := range slices.Backward(s.VMs) {
 			if p.VMs[vm].Pinned {
 				l.services[j].served += s.Share(p.VMs[vm].Demand)
@@ -83,6 +89,15 @@ func newLayout(m *problem.Model) *layout {
 func (l *layout) size(vm problem.Unit) []int64 { return l.sizes[int(vm)*l.width:][:l.width] }
 
 func (l *layout) free(h problem.HostID) []int64 { return l.frees[int(h)*l.width:][:l.width] }
+
+func (l *layout) hole(h problem.HostID) []int64 { return l.holes[int(h)*l.width:][:l.width] }
+
+func (l *layout) typical(vm problem.Unit) []int64 {
+	if j := l.serviceOf[vm]; j != ordinary {
+		return l.services[j].typical
+	}
+	return l.size(vm)
+}
 
 func (l *layout) overloaded(h problem.HostID) bool { return slices.Min(l.free(h)) < 0 }
 
@@ -131,9 +146,10 @@ func (l *layout) set(vm problem.Unit, to seat) {
 func (l *layout) charge(vm problem.Unit, sign int64) {
 	if h := l.seats[vm].host; h != problem.NoHost {
 		l.moves += int(sign) * l.rules.Moves(vm, h)
-		free := l.free(h)
+		free, hole, typical := l.free(h), l.hole(h), l.typical(vm)
 		for r, quantity := range l.size(vm) {
 			free[r] -= sign * quantity
+			hole[r] -= sign * typical[r]
 		}
 	}
 }
@@ -170,12 +186,7 @@ func (s *service) shareWithin(limit []int64) int64 {
 	for r := range limit {
 		limit[r] = max(limit[r], 0)
 	}
-	share := s.Share(limit)
-	if len(s.Table) == 0 && share < s.most {
-		// A share is rounded up, so the size for it may be a little over the limit.
-		share--
-	}
-	return max(0, share)
+	return s.Share(limit)
 }
 
 // placement gives back to each VM that stays the size that it has now, where that serves and fits.

@@ -78,11 +78,12 @@ func (w *worker) trim(j int32) {
 	for _, vm := range s.placed {
 		molded += w.seats[vm].share
 	}
-	excess := min(s.served-problem.FullRate, molded)
 	for _, vm := range slices.Clone(s.placed) {
-		if at := w.seats[vm]; excess > 0 {
-			w.set(vm, seat{at.host, max(1, at.share-int64(float64(at.share)*float64(excess)/float64(molded)))})
+		at := w.seats[vm]
+		if excess := s.served - problem.FullRate; excess > 0 {
+			w.set(vm, seat{at.host, max(1, at.share-int64(float64(at.share)/float64(molded)*float64(excess)))})
 		}
+		molded -= at.share
 	}
 }
 

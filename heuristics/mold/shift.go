@@ -19,6 +19,7 @@ const (
 	startPrice = 0.002
 	movePrice  = 0.01
 	wastePrice = 0.3
+	holePrice  = 0.5
 )
 
 // relieve shifts load until no host is overloaded, and reports whether it got there in so many steps.
@@ -32,12 +33,12 @@ func (w *worker) relieve(steps int) bool {
 			w.suspects = w.suspects[:len(w.suspects)-1]
 			continue
 		}
-		if step >= steps || step%64 == 0 && w.ctx.Err() != nil {
+		if w.stepsLeft--; step >= steps || w.stepsLeft < 0 || step%64 == 0 && w.ctx.Err() != nil {
 			return false
 		}
 		best, residents := shift{gain: 1e-9, giver: noVM}, w.rules.Residents(h)
 		for k, first := 0, w.random.IntN(len(residents)); k < min(4, len(residents)); k++ {
-			w.propose(&best, residents[(first+k)%len(residents)], 6, false)
+			w.propose(&best, residents[(first+k)%len(residents)], 5, false)
 		}
 		if best.giver != noVM {
 			w.apply(best)
@@ -45,7 +46,7 @@ func (w *worker) relieve(steps int) bool {
 		}
 		for r, free := range w.free(h) {
 			if free < 0 {
-				w.weights[int(h)*w.width+r] += 0.5
+				w.weights[int(h)*w.width+r] += 1.5
 			}
 		}
 	}
@@ -131,24 +132,29 @@ func (w *worker) proposeShares(best *shift, vm problem.Unit, to problem.HostID, 
 	} else if taker = w.recruit(j, to); taker == noVM {
 		taker = vm
 	}
+	if takerHas == 0 {
+		price -= w.plugged(to, s.typical, 1)
+	}
 	most := min(has, s.most-takerHas)
-	shares := [4]int64{most}
+	shares := [5]int64{most}
 	if !whole && taker != vm && most > 0 {
 		shares[1] = has - s.shareWithin(w.plus(w.size(vm), w.free(from)))
 		shares[2] = s.shareWithin(w.plus(takerSize, w.free(to))) - takerHas
-		shares[3] = shares[1] / 2
+		shares[3], shares[4] = shares[1]/2, s.least-takerHas
 	}
 	for _, share := range shares {
 		if share <= 0 || share > most {
 			continue
 		}
-		left := w.nothing
+		left, gain := w.nothing, -price
 		if share < has {
 			left = w.giverSize
 			s.SizeFor(left, has-share)
+		} else {
+			gain += w.plugged(from, s.typical, -1)
 		}
 		s.SizeFor(w.takerSize, takerHas+share)
-		gain := w.gain(from, w.size(vm), left) + w.gain(to, takerSize, w.takerSize) - price
+		gain += w.gain(from, w.size(vm), left) + w.gain(to, takerSize, w.takerSize)
 		if gain > best.gain && (takerHas > 0 || w.mayJoin(taker, to)) {
 			*best = shift{giver: vm, taker: taker, to: to, share: share, gain: gain}
 		}
@@ -192,6 +198,16 @@ func (w *worker) gain(h problem.HostID, was, size []int64) float64 {
 		gain += weights[r]*(before-after)*(1+4*(before+after)) - wastePrice*float64(growth)*w.scale[r]
 	}
 	return gain
+}
+
+// plugged prices the arrival or departure of a VM by the hole that it fills or leaves. Room that a
+// host's VMs cannot grow into is lost, though no overload shows it.
+func (w *worker) plugged(h problem.HostID, typical []int64, sign int64) float64 {
+	filled := 0.0
+	for r, hole := range w.hole(h) {
+		filled += float64(max(0, hole)-max(0, hole-sign*typical[r])) * w.scale[r]
+	}
+	return holePrice * filled
 }
 
 func (w *worker) apply(c shift) {

@@ -20,6 +20,8 @@ type worker struct {
 	// scale turns a quantity into a share of the mean host.
 	scale     []float64
 	mostMoves int
+	// stepsLeft ends a run that has no time limit.
+	stepsLeft int
 
 	// open lists the hosts that may take load.
 	open   []problem.HostID
@@ -39,7 +41,7 @@ func newWorker(ctx context.Context, m *problem.Model, random *rand.Rand) *worker
 	hosts, sized := m.Hosts(), func() []int64 { return make([]int64, m.Width()) }
 	w := &worker{
 		layout: newLayout(m), ctx: ctx, random: random, natives: make([][]problem.Unit, hosts), mostMoves: math.MaxInt,
-		isOpen: make([]bool, hosts), locked: make([]bool, hosts), suspected: make([]bool, hosts),
+		stepsLeft: math.MaxInt, isOpen: make([]bool, hosts), locked: make([]bool, hosts), suspected: make([]bool, hosts),
 		weights: slices.Repeat([]float64{1}, hosts*m.Width()), nothing: sized(), giverSize: sized(), takerSize: sized(), sum: sized(),
 	}
 	if m.Problem.MaxMoves != nil {
@@ -111,7 +113,7 @@ func (w *worker) keepStage() {
 // volume, or after so many failures in a row to close one.
 func (w *worker) consolidate(on []int64, patience int) {
 	need, batch := needOf(w.rules.Problem), math.MaxInt
-	for failures := 0; failures < patience && w.ctx.Err() == nil; {
+	for failures := 0; failures < patience && w.stepsLeft > 0 && w.ctx.Err() == nil; {
 		closable := w.closable(on, need, 0.3*float64(min(failures, 5)))
 		if len(closable) == 0 {
 			return
