@@ -1,53 +1,90 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"math"
+	"slices"
 
 	"github.com/stowage-solver/stowage/solvers"
 )
 
-// Baselines are the classic heuristics. Each gives one schedule.
-func Baselines() []Scheduler { return []Scheduler{fcfs{}} }
+// Baselines are the classic heuristics: fcfs, round-robin, min-min, max-min and least-energy.
+// Each gives one schedule.
+func Baselines() []Scheduler {
+	return []Scheduler{queue{}, queue{inTurn: true}, byCompletion{}, byCompletion{latest: true}, leastEnergy{}}
+}
 
-type fcfs struct{}
+// queue starts the tasks in their order, each as soon as enough cores are free. It takes the fastest
+// free cores, or else those of the VMs in turn.
+type queue struct{ inTurn bool }
 
-func (fcfs) Name() string { return "fcfs" }
-
-func (fcfs) Schedule(_ context.Context, w *Workload, _ solvers.Options) ([]Schedule, error) {
-	var runs, running []Run
-	free := make([]int, len(w.VMs))
-	for v, vm := range w.VMs {
-		free[v] = vm.Cores
+func (q queue) Name() string {
+	if q.inTurn {
+		return "round-robin"
 	}
-	idle, now := w.Cores(), 0.0
+	return "fcfs"
+}
+
+func (q queue) Schedule(ctx context.Context, w *Workload, _ solvers.Options) ([]Schedule, error) {
+	vms := indices(len(w.VMs))
+	if !q.inTurn {
+		slices.SortStableFunc(vms, func(a, b int) int { return cmp.Compare(w.VMs[b].Speed, w.VMs[a].Speed) })
+	}
+	cluster, now, next := newCluster(w), 0.0, 0
 	for t, task := range w.Tasks {
-		for idle < task.Cores {
-			first := 0
-			for i, run := range running {
-				if run.End < running[first].End {
-					first = i
-				}
-			}
-			now = running[first].End
-			for _, share := range running[first].Shares {
-				free[share.VM] += share.Cores
-				idle += share.Cores
-			}
-			running = append(running[:first], running[first+1:]...)
+		if err := ctx.Err(); err != nil {
+			return nil, err
 		}
-		run, need, speed := Run{Task: t, Start: now}, task.Cores, math.Inf(1)
-		for v := range free {
-			if cores := min(need, free[v]); cores > 0 {
-				run.Shares = append(run.Shares, Share{v, cores})
-				free[v] -= cores
-				need -= cores
-				speed = min(speed, w.VMs[v].Speed)
-			}
+		for cluster.idle < task.Cores {
+			now = cluster.running[0].End
+			cluster.advance(now)
 		}
-		idle -= task.Cores
-		run.End = now + task.Seconds/speed
-		runs, running = append(runs, run), append(running, run)
+		shares, last := cluster.take(nil, task.Cores, vms, next)
+		if q.inTurn {
+			next = last + 1
+		}
+		speed := math.Inf(1)
+		for _, share := range shares {
+			speed = min(speed, w.VMs[share.VM].Speed)
+		}
+		cluster.start(Run{t, now, finish(now, task.Seconds, speed), shares})
 	}
-	return []Schedule{NewSchedule(w, runs)}, nil
+	return []Schedule{NewSchedule(w, cluster.runs)}, nil
+}
+
+// leastEnergy books the tasks, the most work first, each where it adds the least energy. That
+// includes the fleet's idle power for any time that it adds to the makespan. It fills gaps.
+type leastEnergy struct{}
+
+func (leastEnergy) Name() string { return "least-energy" }
+
+func (leastEnergy) Schedule(ctx context.Context, w *Workload, _ solvers.Options) ([]Schedule, error) {
+	order := indices(len(w.Tasks))
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(w.Tasks[b].Work(), w.Tasks[a].Work()) })
+	kinds := w.Kinds()
+	open := make([]int, len(kinds))
+	for k, kind := range kinds {
+		open[k] = kind.Cores
+	}
+	timeline, idleWatts := NewTimeline(kinds), w.IdleWatts()
+	added := func(o Offer) float64 { return o.Joules + idleWatts*max(0, o.End-timeline.Makespan()) }
+	bookings := make([]Booking, len(order))
+	for _, t := range order {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		bookings[t] = timeline.Book(t, slices.MinFunc(timeline.Offers(w.Tasks[t], open), func(a, b Offer) int {
+			return cmp.Or(cmp.Compare(added(a), added(b)), cmp.Compare(a.End, b.End))
+		}))
+	}
+	return []Schedule{Assign(w, bookings)}, nil
+}
+
+func indices(n int) []int {
+	all := make([]int, n)
+	for i := range all {
+		all[i] = i
+	}
+	return all
 }

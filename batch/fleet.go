@@ -15,7 +15,7 @@ var instanceTypes = []struct {
 
 // DefaultFleet makes an EC2-like fleet for some tasks, with as many compute, general and economy
 // cores. The widest task fits. Where that allows, the fleet is small enough that the total work takes
-// at least twice as long as the longest task does on the slowest cores.
+// about twice as long as the longest task does on the slowest cores, or longer.
 func DefaultFleet(tasks []Task) ([]Host, []VM) {
 	const (
 		vmsPerHost = 2
@@ -27,14 +27,14 @@ func DefaultFleet(tasks []Task) ([]Host, []VM) {
 		if task.Cores > 0 && task.Cores <= mostCores && task.Seconds > 0 && task.Seconds <= MaxSeconds {
 			widest = max(widest, task.Cores)
 			longest = max(longest, task.Seconds)
-			work += float64(task.Cores) * task.Seconds
+			work += task.Work()
 		}
 	}
 	speeds := 0.0
 	for _, kind := range instanceTypes {
 		speeds += kind.speed
 	}
-	// The widest task should fit in one type, so that slower cores need not hold it back.
+	// No type needs more cores than let the widest task run on it alone, at full speed.
 	cores := widest
 	if longest > 0 {
 		cores = min(widest, int(work/(2*longest*speeds)))

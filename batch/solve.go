@@ -65,7 +65,7 @@ func Solve(ctx context.Context, s Scheduler, w *Workload, o solvers.Options) (*R
 	if len(original) == 0 {
 		return result, nil
 	}
-	result.Bounds = lowerBounds(runnable)
+	result.Bounds = LowerBounds(runnable)
 	schedules, err := s.Schedule(ctx, runnable, o)
 	if err == nil && len(schedules) == 0 {
 		err = errors.New("it gave no schedule")

@@ -17,6 +17,8 @@ const (
 	MaxTasks = 1_000_000
 	// MaxVMs also limits the hosts.
 	MaxVMs = 100_000
+	// MaxKinds is the most kinds of VM: see [Kind].
+	MaxKinds = 256
 	// MaxCores is the most cores of one host.
 	MaxCores = 1_000_000
 	// MaxSeconds is the longest run time, about 31 years.
@@ -36,6 +38,9 @@ type Task struct {
 	// Seconds is the run time at speed 1.
 	Seconds float64
 }
+
+// Work is in core-seconds at speed 1.
+func (t Task) Work() float64 { return float64(t.Cores) * t.Seconds }
 
 // Host is a machine. It is on for the whole makespan.
 type Host struct {
@@ -125,6 +130,9 @@ func (w *Workload) Validate() error {
 			return fmt.Errorf("VM %q needs %d cores, but host %q has %d of its %d left", vm.Name, vm.Cores, host.Name, left, host.Cores)
 		}
 		given[vm.Host] += vm.Cores
+	}
+	if kinds := len(w.Kinds()); kinds > MaxKinds {
+		return fmt.Errorf("the VMs have %d different pairs of speed and power; the limit is %d, so round them", kinds, MaxKinds)
 	}
 	return nil
 }
