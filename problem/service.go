@@ -78,7 +78,7 @@ func (s Service) Share(size []int64) int64 { return s.shareOf(s.RateOf(size)) }
 const shareNoise = 0.01
 
 func (s Service) shareOf(rate float64) int64 {
-	return int64(math.Ceil(min(1, rate/s.Rate) *float64(FullRate) - shareNoise))
+	return int64(math.Ceil(min(1, rate/s.Rate)*float64(FullRate) - shareNoise))
 }
 
 // SizeFor fills in the least size in the range that serves a share, or else the one that serves most.

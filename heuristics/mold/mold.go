@@ -40,7 +40,7 @@ func Improve(ctx context.Context, m *problem.Model, starts [][]problem.HostID, o
 				w.mostMoves = w.moves
 			}
 			if o.TimeLimit == 0 {
-				w.stepsLeft = min(1_200_000, 20_000+100*m.Units())
+				w.stepsLeft = min(800_000, 20_000+100*m.Units())
 			}
 			if on != nil {
 				w.consolidate(on, patience)
