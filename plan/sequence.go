@@ -15,7 +15,9 @@ type sequencer struct {
 	// at is where each VM is now, and parkedOn where it waits or has waited.
 	at       []problem.HostID
 	parkedOn map[problem.VMID]problem.HostID
-	done     []bool
+	// lastLeg is each VM's latest leg that has run. It is kept only if there are services.
+	lastLeg map[problem.VMID]legID
+	done    []bool
 	// inKnot marks the jobs that are being ordered now. followers lists those that wait for each leg.
 	inKnot    []bool
 	followers map[legID][]jobID
@@ -44,6 +46,12 @@ func (d *draft) sequence(arrange func([]jobID)) error {
 		if q.untie(knot) {
 			continue
 		}
+		if d.serviceOf != nil {
+			if !q.mold() {
+				return q.stuck()
+			}
+			break
+		}
 		// Later jobs may make the room that parking needs, or do what a tracked rule waits for.
 		if rest := slices.Concat(knots[i:]...); !q.untie(q.unfinished(rest)) {
 			return q.stuck()
@@ -57,7 +65,7 @@ func newSequencer(d *draft) *sequencer {
 	q := &sequencer{
 		draft: d, levels: d.startLevels(), pending: make([]level, len(d.ledgers)), at: slices.Clone(d.from.Host),
 		parkedOn: map[problem.VMID]problem.HostID{}, done: make([]bool, len(d.jobs)), inKnot: make([]bool, len(d.jobs)),
-		followers: map[legID][]jobID{}, rulesOf: map[problem.VMID][]int{}, looks: 50_000_000,
+		followers: map[legID][]jobID{}, rulesOf: map[problem.VMID][]int{}, lastLeg: map[problem.VMID]legID{}, looks: 50_000_000,
 	}
 	d.cyclic = make([]bool, len(d.ledgers))
 	for id := range d.ledgers {
@@ -104,11 +112,15 @@ func (q *sequencer) unfinished(jobs []jobID) []jobID {
 	return slices.DeleteFunc(jobs, func(j jobID) bool { return q.done[j] })
 }
 
-// untie runs all the jobs of a knot, and reports whether it could.
+// untie runs all the jobs of a knot, and reports whether it could. It leaves a knot that spends
+// a service's rate to [sequencer.mold].
 func (q *sequencer) untie(knot []jobID) bool {
 	if len(knot) == 1 && q.canRun(knot[0]) {
 		q.run(knot[0])
 		return true
+	}
+	if slices.ContainsFunc(knot, q.spendsRate) {
+		return false
 	}
 	knot = slices.Clone(knot)
 	for _, j := range knot {
@@ -136,7 +148,7 @@ func (q *sequencer) runReady() {
 		j := (*queue)[0]
 		*queue = (*queue)[1:]
 		switch {
-		case q.done[j] || !q.inKnot[j] || !q.canRun(j):
+		case q.done[j] || !q.inKnot[j] || !q.canRun(j) || q.premature(j):
 		case queue == &q.ready && slices.ContainsFunc(q.jobs[j].takes, q.contended):
 			q.risky = append(q.risky, j)
 		default:
@@ -210,7 +222,7 @@ func (q *sequencer) run(j jobID) {
 	for _, id := range job.legs {
 		l := &q.legs[id]
 		for _, c := range l.gives {
-			if q.inKnot[j] && q.contended(c) {
+			if q.inKnot[j] && q.contended(c) && !q.crowded(c.ledger) {
 				q.ready = append(q.ready, q.ledgers[c.ledger].takers...)
 			}
 			q.levels[c.ledger] = q.levels[c.ledger].give(c.level)
@@ -220,6 +232,9 @@ func (q *sequencer) run(j jobID) {
 		}
 		if l.Action != Resize {
 			q.at[l.VM] = l.To
+		}
+		if q.serviceOf != nil {
+			q.lastLeg[l.VM] = id
 		}
 	}
 	q.eachTracked(job.legs, func(l *leg, index int) {
