@@ -1,0 +1,110 @@
+package placing
+
+import (
+	"slices"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// window is how many hosts in use a unit is offered before an empty one will do. It keeps large fleets from taking
+// quadratic time.
+const window = 512
+
+// Filter reports whether a host is open to a unit.
+type Filter func(problem.Unit, problem.HostID) bool
+
+// Everywhere is the filter that closes nothing.
+func Everywhere(problem.Unit, problem.HostID) bool { return true }
+
+// Insert gives each unplaced unit in turn the open host that accepts it and adds least to the goals, and among equals
+// the fullest. It is offered its home, the hosts in use and the best-value empty host. A unit that no open host accepts
+// may take a closed one. A running unit that none accepts goes home regardless, which the fitness then judges.
+func (w *Workshop) Insert(units []problem.Unit, open Filter) {
+	w.used, w.empty = w.used[:0], w.empty[:0]
+	for _, h := range w.Order {
+		if w.On(h) {
+			w.used = append(w.used, h)
+		} else {
+			w.empty = append(w.empty, h)
+		}
+	}
+	if len(w.used) > window {
+		Shuffle(w.Random, w.used)
+	}
+	empty := w.empty
+	for i, u := range units {
+		if i%64 == 63 && w.Context.Err() != nil {
+			return
+		}
+		h := w.choose(u, w.used[max(0, len(w.used)-window):], empty, open)
+		if h == problem.NoHost {
+			h = w.choose(u, w.used, empty, Everywhere)
+		}
+		if h == problem.NoHost {
+			h = w.Home(u)
+		}
+		if h == problem.NoHost {
+			continue
+		}
+		if !w.On(h) {
+			w.used = append(w.used, h)
+		}
+		w.Move(u, h)
+		for len(empty) > 0 && w.On(empty[0]) {
+			empty = empty[1:]
+		}
+	}
+}
+
+func (w *Workshop) choose(u problem.Unit, used, empty []problem.HostID, open Filter) problem.HostID {
+	chosen := problem.NoHost
+	offer := func(h problem.HostID) bool {
+		if !w.Fits(u, h) || !open(u, h) || !w.Admits(u, h) {
+			return false
+		}
+		if w.quote(u, h); chosen == problem.NoHost || slices.Compare(w.price, w.best) < 0 {
+			chosen, w.price, w.best = h, w.best, w.price
+		}
+		return true
+	}
+	if home := w.Home(u); home != problem.NoHost {
+		offer(home)
+	}
+	for _, h := range used {
+		if w.Fits(u, h) {
+			offer(h)
+		}
+	}
+	for _, h := range empty {
+		if !w.On(h) && offer(h) {
+			break
+		}
+	}
+	return chosen
+}
+
+// quote sets price to what the unit's arrival adds to each goal, from the leading one on.
+func (w *Workshop) quote(u problem.Unit, h problem.HostID) {
+	w.price = w.price[:0]
+	for i := range w.Goals {
+		if g := (w.lead + i) % len(w.Goals); w.Goals[g].Peak {
+			w.price = append(w.price, w.Peak(h, w.Demand(u)))
+		} else {
+			w.price = append(w.price, float64(w.Delta(g, u, h, problem.NoUnit)))
+		}
+	}
+	w.price = append(w.price, -w.Fill(h))
+}
+
+// Peak returns the highest share of any of a host's resources that would be in use with an extra demand, which may be nil.
+func (w *Workshop) Peak(h problem.HostID, extra []int64) float64 {
+	var peak int64
+	for r, capacity := range w.Problem.Hosts[h].Capacity {
+		used := capacity - w.Free(h)[r]
+		if extra != nil {
+			used += extra[r]
+		}
+		peak = max(peak, problem.Share(used, capacity))
+	}
+	return float64(peak) / float64(problem.FullShare)
+}
