@@ -1,7 +1,6 @@
 package mold
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -109,73 +108,3 @@ func (w *worker) keepStage() {
 	w.stages = append(w.stages, slices.Clone(w.seats))
 }
 
-// consolidate closes hosts in batches that halve when one fails. It stops when no more can go by
-// volume, or after so many failures in a row to close one.
-func (w *worker) consolidate(on []int64, patience int) {
-	need, batch := needOf(w.rules.Problem), math.MaxInt
-	for failures := 0; failures < patience && w.stepsLeft > 0 && w.ctx.Err() == nil; {
-		closable := w.closable(on, need, 0.3*float64(min(failures, 5)))
-		if len(closable) == 0 {
-			return
-		}
-		batch = min(batch, (len(closable)+1)/2)
-		closing := make([]bool, len(on))
-		for _, h := range closable[:batch] {
-			closing[h] = true
-		}
-		w.openWhere(func(h problem.HostID) bool { return w.rules.On(h) && !closing[h] })
-		steps := (300*batch + 10*len(w.open) + 1000) << min(failures, 5)
-		switch {
-		case w.attempt(steps, func() bool {
-			return !slices.ContainsFunc(closable[:batch], func(h problem.HostID) bool { return !w.evacuate(h) })
-		}):
-			w.keepStage()
-			failures = 0
-		case batch > 1:
-			batch /= 2
-		default:
-			failures++
-		}
-	}
-}
-
-// closable lists hosts that the volume lets close together, those that hold least for their charge first.
-func (w *worker) closable(on []int64, n need, noise float64) []problem.HostID {
-	var hosts []problem.HostID
-	worth, room, count := make([]float64, len(on)), make([]float64, w.width), int64(0)
-	for h := range problem.HostID(len(on)) {
-		if !w.rules.On(h) {
-			continue
-		}
-		count++
-		for r, quantity := range w.rules.Room(h) {
-			room[r] += float64(quantity)
-			worth[h] += float64(quantity-w.free(h)[r]) * w.scale[r]
-		}
-		if on[h] > 0 && !w.rules.Problem.Hosts[h].KeepOn && !w.locked[h] && !slices.ContainsFunc(w.rules.Residents(h), w.stuck) {
-			for _, vm := range w.rules.Residents(h) {
-				if w.serviceOf[vm] == ordinary && w.rules.Home(vm) == h {
-					worth[h] += 0.1
-				}
-			}
-			hosts, worth[h] = append(hosts, h), worth[h]*(1+noise*w.random.Float64())/float64(on[h])
-		}
-	}
-	slices.SortStableFunc(hosts, func(a, b problem.HostID) int { return cmp.Compare(worth[a], worth[b]) })
-	return slices.DeleteFunc(hosts, func(h problem.HostID) bool {
-		for r, quantity := range w.rules.Room(h) {
-			if count <= n.hosts || room[r]-float64(quantity) < n.volume[r]*slack {
-				return true
-			}
-		}
-		for r, quantity := range w.rules.Room(h) {
-			room[r] -= float64(quantity)
-		}
-		count--
-		return false
-	})
-}
-
-func (w *worker) stuck(vm problem.Unit) bool {
-	return w.serviceOf[vm] == ordinary && (w.rules.Fixed(vm) || w.rules.Home(vm) == w.seats[vm].host && !w.mayMove(1))
-}
