@@ -109,7 +109,9 @@ func TestPlacesWhatTheCheckerAllows(t *testing.T) {
 
 func TestAGroupIsAllOrNothing(t *testing.T) {
 	c := newCluster(t, 2, online.Options{})
-	member := func(name string) online.VM { return online.VM{Name: name, Demand: []int64{6, 1}, Groups: []string{"c"}} }
+	member := func(name string) online.VM {
+		return online.VM{Name: name, Demand: []int64{6, 1}, Groups: []string{"c"}}
+	}
 	require.NoError(t, c.Add(online.VM{Name: "old", Demand: []int64{8, 1}}, "h0"))
 	_, err := c.PlaceGroup(member("x"), member("y"), member("z"))
 	require.ErrorIs(t, err, online.ErrRefused)

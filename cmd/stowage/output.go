@@ -56,7 +56,11 @@ func (o *output) suits(p *problem.Problem) error {
 }
 
 // suitsSolved is suits for a solver's answer, which has a plan only if the problem is plannable.
+// The variants that make a front have VMs of fixed sizes.
 func (o *output) suitsSolved(p *problem.Problem) error {
+	if services := p.Services(); len(services) > 0 && o.cmd.Name() == "front" {
+		return badInput{fmt.Errorf("front cannot size the service %s: use solve, with --goal or --max-moves", services[0].Label)}
+	}
 	if o.drawn() && !p.Plannable() {
 		reason := cmp.Or(p.NoPlan, "no VM runs now")
 		return badInput{fmt.Errorf("-o %s draws the plan, but %s, so there is none: use -o text or -o json", o.format, reason)}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/stowage-solver/stowage/internal/document"
 	"github.com/stowage-solver/stowage/internal/quantity"
-	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -16,9 +15,6 @@ var (
 	serviceKeys  = []string{"name", "rate", "min", "max", "per_rate", "table", "max_vms"}
 	tableRowKeys = []string{"size", "rate"}
 )
-
-// maxSpares limits the VMs that reading adds, as a few bytes can ask for any number.
-const maxSpares = 500_000
 
 // serviceRow is a service whose sizes wait for the scales of the resources.
 type serviceRow struct {
@@ -82,10 +78,10 @@ func (d *decoder) settleServices() {
 	if d.joinServices(); d.err != nil || len(d.services) == 0 {
 		return
 	}
-	largest := d.largestRoom()
+	rooms := d.sampleRooms()
 	for i := 0; i < len(d.services) && d.err == nil; i++ {
 		row := &d.services[i]
-		d.addSpares(row, d.spareCount(row, largest))
+		d.addSpares(row, d.spareCount(row, rooms))
 		d.nameService(row)
 		d.problem.Rules = append(d.problem.Rules, row.Service)
 	}
@@ -180,69 +176,6 @@ func (d *decoder) joinServices() {
 			}
 			p.VMs[vm].Demand = row.Min
 		}
-	}
-}
-
-// largestRoom returns the most that a host, or a type to buy, offers of each resource.
-func (d *decoder) largestRoom() []int64 {
-	largest := make([]int64, len(d.problem.Resources))
-	for r := range largest {
-		for h := range d.problem.Hosts {
-			largest[r] = max(largest[r], d.problem.Hosts[h].Room(r))
-		}
-		for _, t := range d.types {
-			largest[r] = max(largest[r], t.Capacity[r])
-		}
-	}
-	return largest
-}
-
-// spareCount returns how many new VMs to add to a service. By default a solver may split the rate
-// three times finer than it must. No two share a host, so more than there are hosts are of no use.
-func (d *decoder) spareCount(row *serviceRow, largest []int64) int {
-	const finer, extra = 3, 8
-	useful := max(len(d.problem.Hosts), 1)
-	if len(d.types) > 0 {
-		useful = source.MaxVMs
-	}
-	limit := row.fields.get("max_vms")
-	if !given(limit) {
-		fewest := 0.0
-		if best := row.RateOf(largest); best > 0 {
-			fewest = math.Ceil(row.Rate / best)
-		}
-		return int(min(finer*fewest+extra, float64(useful)))
-	}
-	most := d.whole(limit, 1, source.MaxVMs)
-	if most < len(row.VMs) {
-		d.fail(limit, "max_vms is %d, but %d VMs name the service %s", most, len(row.VMs), row.Label)
-	}
-	return min(most-len(row.VMs), useful)
-}
-
-func (d *decoder) addSpares(row *serviceRow, count int) {
-	p := d.problem
-	d.nameBytes += count * len(row.Label)
-	total := len(p.VMs) + count
-	if d.spares += count; d.spares > maxSpares {
-		d.fail(row.fields.node, "with the %d of %.60q, there are more spare VMs than the limit of %d: give a lower max_vms",
-			count, row.Label, maxSpares)
-	} else if total > source.MaxVMs || (total+len(p.Hosts))*len(p.Resources) > source.MaxEntries || d.nameBytes > maxNameBytes {
-		d.fail(row.fields.node, "the spare VMs of %.60q take the problem past its limits on VMs: give a lower max_vms", row.Label)
-	}
-	for i := 0; count > 0 && d.err == nil; i++ {
-		name := source.Numbered(row.Label, i)
-		_, isVM := d.vms.single[name]
-		_, isGroup := d.vms.groups[name]
-		if _, isService := d.serviceIndex[name]; isVM || isGroup || isService {
-			continue
-		}
-		vm := problem.VMID(len(p.VMs))
-		d.vms.single[name], row.VMs, p.VMs = vm, append(row.VMs, vm), append(p.VMs, problem.VM{Name: name, Demand: row.Min})
-		if p.Current != nil {
-			p.Current = append(p.Current, problem.NoHost)
-		}
-		count--
 	}
 }
 

@@ -49,6 +49,14 @@ func TestServicesNeedNoVMs(t *testing.T) {
 	assertSurvives(t, p, p)
 }
 
+func TestOneLargeHostDoesNotStarveAServiceOfSpares(t *testing.T) {
+	p, _, err := problemfile.Read("s.yaml", []byte(`
+hosts: [{name: large, capacity: {cpu: 64}}, {name: small, count: 200, capacity: {cpu: 2}}]
+services: [{name: a, rate: 128, min: {cpu: 1}, max: {cpu: 64}, per_rate: {cpu: 1}}]`))
+	require.NoError(t, err)
+	assert.Len(t, p.VMs, 3*(1+32)+8)
+}
+
 func TestFlawedServices(t *testing.T) {
 	for _, c := range []struct{ old, new, want string }{
 		{"service: api", "service: apy", `unknown service "apy"`},
