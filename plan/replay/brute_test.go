@@ -144,6 +144,9 @@ func (b brute) mayBegin(i int, begun, ended uint) bool {
 		if budget, ok := rule.(problem.Budget); ok && b.inFlight(budget.VMs, now, ended) > budget.Max {
 			return false
 		}
+		if service, ok := rule.(problem.Service); ok && b.served(service, now, ended) < min(problem.FullRate, b.served(service, 0, 0)) {
+			return false
+		}
 	}
 	if step.To == none {
 		return true
@@ -166,6 +169,8 @@ func (b brute) mayBegin(i int, begun, ended uint) bool {
 		switch rule := rule.(type) {
 		case problem.Apart:
 			return breaks(rule.VMs, rule.VMs, max(rule.Max, 1), rule.Per, rule.OnArrival)
+		case problem.Service:
+			return breaks(rule.VMs, rule.VMs, 1, "", false)
 		case problem.Avoid:
 			return breaks(rule.VMs, rule.Others, rule.Max, rule.Per, rule.OnArrival)
 		case problem.Together:
