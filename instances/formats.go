@@ -11,6 +11,7 @@ import (
 	"github.com/stowage-solver/stowage/instances/problemfile"
 	"github.com/stowage-solver/stowage/instances/proxmox"
 	"github.com/stowage-solver/stowage/instances/spreadsheet"
+	"github.com/stowage-solver/stowage/instances/swf"
 	"github.com/stowage-solver/stowage/instances/vbp"
 	"github.com/stowage-solver/stowage/instances/vmp"
 	"github.com/stowage-solver/stowage/instances/vsphere"
@@ -126,6 +127,8 @@ func unclaimed(files []source.File) error {
 			files[0].Name, len(files))
 	case files[0].Blank():
 		return source.Errorf(files[0].Name, 0, "the file is empty")
+	case swf.Recognize(files[0].Head):
+		return source.Errorf(files[0].Name, 0, "this looks like a log of batch jobs (SWF), not a placement problem: use stowage schedule")
 	}
 	return source.Errorf(files[0].Name, 1,
 		"unknown format: expected a problem file (YAML or JSON with hosts and vms), an export of Kubernetes, vSphere (RVTools), "+

@@ -114,7 +114,7 @@ Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unpla
 		SilenceUsage:  true,
 	}
 	root.AddCommand(solveCommand(), frontCommand(), planCommand(), checkCommand(), explainCommand(), compareCommand())
-	root.AddCommand(serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
+	root.AddCommand(scheduleCommand(), serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
 	return root
 }
 

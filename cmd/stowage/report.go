@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -76,14 +77,18 @@ func (r *reportFile) isAmong(file os.FileInfo, inputs []string) bool {
 	return false
 }
 
-// write leaves the page readable by its owner alone, as it lists the whole fleet.
 func (r *reportFile) write(page report.Page) error {
+	page.Title = r.title
+	return r.save(func(w io.Writer) error { return report.Write(w, page) })
+}
+
+// save leaves the page readable by its owner alone, as it lists the whole fleet.
+func (r *reportFile) save(write func(io.Writer) error) error {
 	if r.path == "" {
 		return nil
 	}
-	page.Title = r.title
 	var html bytes.Buffer
-	err := report.Write(&html, page)
+	err := write(&html)
 	if err == nil {
 		err = atomicwriter.WriteFile(r.path, html.Bytes(), 0o600)
 	}

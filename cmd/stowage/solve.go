@@ -109,15 +109,20 @@ type search struct {
 
 func searchFlags(cmd *cobra.Command) *search {
 	s := &search{solver: solverFlag(cmd), began: started}
+	effortFlags(cmd, &s.limit, &s.Options)
+	highsFlag(cmd, &s.highs)
+	return s
+}
+
+// effortFlags adds --time, --seed and --threads.
+func effortFlags(cmd *cobra.Command, limit *time.Duration, o *solvers.Options) {
 	cmd.Flags().Func("time", "`limit` for the whole command, such as 500ms or 2m; a bare number is seconds", func(text string) (err error) {
-		s.limit, err = parseTime(text)
+		*limit, err = parseTime(text)
 		return err
 	})
 	complete(cmd, "time", cobra.NoFileCompletions)
-	seedFlag(cmd, &s.Seed, "seed the solver's random choices with `N` (default 0)")
-	countFlag(cmd, "threads", "use `N` cores (default all)", solvers.MaxThreads, func(n int) { s.Threads = n })
-	highsFlag(cmd, &s.highs)
-	return s
+	seedFlag(cmd, &o.Seed, "seed the solver's random choices with `N` (default 0)")
+	countFlag(cmd, "threads", "use `N` cores (default all)", solvers.MaxThreads, func(n int) { o.Threads = n })
 }
 
 func (s *search) chosen() solvers.Solver {
@@ -144,6 +149,10 @@ func timeLeft(cmd *cobra.Command, limit time.Duration, p *problem.Problem) time.
 }
 
 func timeLeftSince(began time.Time, cmd *cobra.Command, limit time.Duration, p *problem.Problem) time.Duration {
+	return timeLeftBefore(printingTime(p), began, cmd, limit)
+}
+
+func timeLeftBefore(printing time.Duration, began time.Time, cmd *cobra.Command, limit time.Duration) time.Duration {
 	if limit == 0 {
 		return 0
 	}
@@ -152,7 +161,7 @@ func timeLeftSince(began time.Time, cmd *cobra.Command, limit time.Duration, p *
 		notify(cmd.ErrOrStderr(), fmt.Sprintf("reading the input took %v, which is all of --time", spent.Round(time.Millisecond)))
 	}
 	left := limit - spent
-	return max(left-min(printingTime(p), left/2), time.Nanosecond)
+	return max(left-min(printing, left/2), time.Nanosecond)
 }
 
 func printingTime(p *problem.Problem) time.Duration {
