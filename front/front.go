@@ -1,8 +1,8 @@
 // Package front finds the trade-offs between two or three goals: the answers that no other answer
 // found matches in every goal and beats in one.
 //
-// Each answer comes from one run of a solver on a variant of the problem, and is then checked and
-// planned against the problem itself.
+// Each answer comes from one run of a solver on a variant of the problem, or from the population of
+// a [Tracer], and is then checked and planned against the problem itself.
 package front
 
 import (
@@ -61,6 +61,11 @@ func Find(ctx context.Context, s solvers.Solver, p *problem.Problem, o Options) 
 	const shareOfEnds = 0.3
 	if err := f.try(ctx, f.ends(), shareOfEnds); err != nil {
 		return nil, err
+	}
+	if tracer, traces := s.(Tracer); traces {
+		if err := f.trace(ctx, tracer); err != nil {
+			return nil, err
+		}
 	}
 	var err error
 	if moves := slices.Index(goals, problem.Moves); moves >= 0 && len(goals) == 2 {
@@ -124,7 +129,7 @@ func (f *finder) try(ctx context.Context, variants []variant, share float64) err
 			o.TimeLimit = max(time.Until(end)/time.Duration(rounds), time.Nanosecond)
 		}
 		group.Go(func() {
-			found[i] = f.solve(ctx, v, o)
+			found[i] = f.solve(ctx, varied{f.solver, v}, o)
 			<-slots
 		})
 	}
@@ -149,11 +154,11 @@ func (f *finder) over(ctx context.Context) bool {
 	return late
 }
 
-func (f *finder) solve(ctx context.Context, v variant, o solvers.Options) candidate {
+func (f *finder) solve(ctx context.Context, s solvers.Solver, o solvers.Options) candidate {
 	if f.Need.Spare > 0 {
 		o.TimeLimit -= o.TimeLimit / 10 // for the check below
 	}
-	result, err := solvers.Solve(ctx, varied{f.solver, v}, f.p, o)
+	result, err := solvers.Solve(ctx, s, f.p, o)
 	if err != nil {
 		return candidate{err: err}
 	}

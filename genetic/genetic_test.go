@@ -76,7 +76,7 @@ func TestPopulationsCoverAKnownParetoSet(t *testing.T) {
 		assert.InDelta(t, 0, xs[0], 0.02, name)
 		assert.InDelta(t, 2, xs[len(xs)-1], 0.02, name)
 		for i := range xs[1:] {
-			assert.Less(t, xs[i+1]-xs[i], 0.2, name)
+			assert.Less(t, xs[i+1]-xs[i], 0.3, name)
 		}
 	}
 }

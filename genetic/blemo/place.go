@@ -61,11 +61,19 @@ func (c closures) decode(w *placing.Workshop) closures {
 // hostCloser breeds closures.
 type hostCloser struct{}
 
-// Create starts with an empty list, and one that closes the hosts which the safe answer leaves empty. The others close
-// a random share of those, and some more at random.
+// Create starts with an empty list. On a running cluster the other lists close some of the emptiest hosts. Otherwise
+// they close a share of the hosts that the safe answer leaves empty, and to some units the host that it gives them.
 func (hostCloser) Create(w *placing.Workshop, index int) closures {
 	c := closures{make([]bool, w.Hosts()), slices.Repeat([]problem.HostID{problem.NoHost}, w.Units())}
 	if index == 0 {
+		return c.decode(w)
+	}
+	if w.Running {
+		w.Load(w.Current)
+		surplus := w.Surplus()
+		for _, h := range surplus[:int(placing.Boldness(w.Random, index)*float64(len(surplus)))] {
+			c.toAll[h] = true
+		}
 		return c.decode(w)
 	}
 	share, noise := 1.0, 0.0
@@ -77,7 +85,7 @@ func (hostCloser) Create(w *placing.Workshop, index int) closures {
 		c.toAll[h] = !w.On(problem.HostID(h)) && w.Random.Float64() < share
 	}
 	for u := range c.toUnit {
-		if !w.Running && w.Random.Float64() < noise {
+		if w.Random.Float64() < noise {
 			c.toUnit[u] = w.Start[u]
 		}
 	}

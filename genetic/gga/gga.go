@@ -48,10 +48,9 @@ func (operators) Create(w *placing.Workshop, index int) genes {
 		return genes{}
 	}
 	w.Load(w.Current)
-	if used := byFill(w); len(used) > 0 && index > 1 {
-		for _, h := range used[:w.Random.IntN(len(used))] {
-			w.EvictAll(h)
-		}
+	surplus := w.Surplus()
+	for _, h := range surplus[:int(placing.Boldness(w.Random, index)*float64(len(surplus)))] {
+		w.EvictAll(h)
 	}
 	loose := w.Loose()
 	w.SortBySize(loose)

@@ -148,10 +148,3 @@ func eliminate(w *placing.Workshop) {
 		w.EvictAll(emptiest)
 	}
 }
-
-// byFill lists the hosts in use, the emptiest first.
-func byFill(w *placing.Workshop) []problem.HostID {
-	used := w.Used()
-	slices.SortFunc(used, func(a, b problem.HostID) int { return cmp.Compare(w.Fill(a), w.Fill(b)) })
-	return used
-}

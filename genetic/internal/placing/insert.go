@@ -6,9 +6,13 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// window is how many hosts in use a unit is offered before an empty one will do. It keeps large fleets from taking
-// quadratic time.
-const window = 512
+// Limits that keep large fleets from taking quadratic time.
+const (
+	// window is how many hosts in use a unit is offered before an empty one will do.
+	window = 512
+	// An insertion prices about mostQuotes hosts in all, but leastQuotes for each unit.
+	mostQuotes, leastQuotes = 50_000, 8
+)
 
 // Filter reports whether a host is open to a unit.
 type Filter func(problem.Unit, problem.HostID) bool
@@ -28,17 +32,14 @@ func (w *Workshop) Insert(units []problem.Unit, open Filter) {
 			w.empty = append(w.empty, h)
 		}
 	}
-	if len(w.used) > window {
-		Shuffle(w.Random, w.used)
-	}
-	empty := w.empty
+	empty, quotes := w.empty, max(leastQuotes, mostQuotes/(1+len(units)))
 	for i, u := range units {
 		if i%64 == 63 && w.Context.Err() != nil {
 			return
 		}
-		h := w.choose(u, w.used[max(0, len(w.used)-window):], empty, open)
+		h := w.choose(u, w.sample(quotes), empty, open, quotes)
 		if h == problem.NoHost {
-			h = w.choose(u, w.used, empty, Everywhere)
+			h = w.choose(u, w.used, empty, Everywhere, quotes)
 		}
 		if h == problem.NoHost {
 			h = w.Home(u)
@@ -56,7 +57,19 @@ func (w *Workshop) Insert(units []problem.Unit, open Filter) {
 	}
 }
 
-func (w *Workshop) choose(u problem.Unit, used, empty []problem.HostID, open Filter) problem.HostID {
+// sample returns the hosts in use, or a stretch of them from a random place if not all can be priced.
+func (w *Workshop) sample(quotes int) []problem.HostID {
+	if len(w.used) <= min(window, quotes) {
+		return w.used
+	}
+	from := w.Random.IntN(len(w.used))
+	w.stretch = append(w.stretch[:0], w.used[len(w.used)-1])
+	w.stretch = append(w.stretch, w.used[from:min(len(w.used), from+window)]...)
+	w.stretch = append(w.stretch, w.used[:min(from, window+1-len(w.stretch))]...)
+	return w.stretch
+}
+
+func (w *Workshop) choose(u problem.Unit, used, empty []problem.HostID, open Filter, quotes int) problem.HostID {
 	chosen := problem.NoHost
 	offer := func(h problem.HostID) bool {
 		if !w.Fits(u, h) || !open(u, h) || !w.Admits(u, h) {
@@ -71,8 +84,10 @@ func (w *Workshop) choose(u problem.Unit, used, empty []problem.HostID, open Fil
 		offer(home)
 	}
 	for _, h := range used {
-		if w.Fits(u, h) {
-			offer(h)
+		if w.Fits(u, h) && offer(h) {
+			if quotes--; quotes == 0 {
+				break
+			}
 		}
 	}
 	for _, h := range empty {

@@ -65,6 +65,7 @@ type Workshop struct {
 	// lead is the goal that insertion looks at first.
 	lead        int
 	used, empty []problem.HostID
+	stretch     []problem.HostID
 	price, best []float64
 }
 
@@ -98,6 +99,16 @@ func (w *Workshop) Used() []problem.HostID {
 		}
 	}
 	return used
+}
+
+// Surplus lists the emptiest hosts in use, the emptiest first, as many as the free room on all of them adds up to.
+func (w *Workshop) Surplus() []problem.HostID {
+	used, free := w.Used(), 0.0
+	for _, h := range used {
+		free += min(1, max(0, 1-w.Fill(h)))
+	}
+	slices.SortFunc(used, func(a, b problem.HostID) int { return cmp.Compare(w.Fill(a), w.Fill(b)) })
+	return used[:int(free)]
 }
 
 // Where lists the units that pass a test.
@@ -142,6 +153,15 @@ func (w *Workshop) EvictAll(h problem.HostID) {
 // SortBySize puts the largest units first.
 func (w *Workshop) SortBySize(units []problem.Unit) {
 	slices.SortFunc(units, func(a, b problem.Unit) int { return cmp.Or(cmp.Compare(w.Size[b], w.Size[a]), cmp.Compare(a, b)) })
+}
+
+// Boldness returns the share of [Workshop.Surplus] that a member of the first population should give up. The first
+// ones give up most of it, as on a large cluster there may be time for no others, and one keeps all.
+func Boldness(random *rand.Rand, index int) float64 {
+	if fixed := [...]float64{0, 0.85, 1, 0}; index < len(fixed) {
+		return fixed[index]
+	}
+	return random.Float64()
 }
 
 // Pick returns a random element of a list that is not empty.
