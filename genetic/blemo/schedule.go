@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/stowage-solver/stowage/batch"
 	"github.com/stowage-solver/stowage/genetic"
@@ -11,14 +12,20 @@ import (
 )
 
 const (
-	// scheduleEffort is how many tasks a run with no time limit books in all, on a fleet of up to three kinds.
-	scheduleEffort = 1_000_000
+	// scheduleEffort is the most tasks that each phase of a run with no time limit books, for three kinds of VM.
+	scheduleEffort = 600_000
 	// schedulePatience is how many generations without gain end such a run.
 	schedulePatience = 100
 	// heldBookings is about how many bookings a population, or the archive, may hold.
 	heldBookings = 400_000
-	// mostSchedules limits the population and the archive.
+	// mostSchedules limits the population, and the front that is returned.
 	mostSchedules = 32
+	// mostArchived limits the front that is kept during the search.
+	mostArchived = 256
+	// baselineShare is the most of the time that the baselines may take.
+	baselineShare = 0.3
+	// sprintShare is the part of the time spent on the makespan alone, before the front is searched.
+	sprintShare = 0.4
 )
 
 // Scheduler is BLEMO for a batch of parallel tasks. Call it through [batch.Solve].
@@ -40,7 +47,9 @@ func (s Scheduler) Name() string {
 func (s Scheduler) Schedule(ctx context.Context, w *batch.Workload, o solvers.Options) ([]batch.Schedule, error) {
 	breeder := newTaskBreeder(ctx, w)
 	kinds := max(3, len(breeder.kinds))
-	size := min(max(heldBookings*3/kinds/len(w.Tasks), 2), mostSchedules)
+	room := min(max(heldBookings*3/kinds/len(w.Tasks), 2), mostArchived)
+	size := min(room, mostSchedules)
+	rivals := baselineSchedules(ctx, w)
 	var archive []genetic.Individual[*taskGenome]
 	config := genetic.Config[*taskGenome]{
 		NewBreeder: func() genetic.Breeder[*taskGenome] { return breeder },
@@ -62,15 +71,58 @@ func (s Scheduler) Schedule(ctx context.Context, w *batch.Workload, o solvers.Op
 		generations = decodings / config.Population
 	}
 	config.Report = func(generation int, population []genetic.Individual[*taskGenome]) bool {
-		archive = archived(append(archive, population...), size)
+		archive = archived(append(archive, population...), room)
 		return generation+1 < generations
 	}
+	breeder.champion = sprint(ctx, *breeder, config)
 	genetic.Evolve(ctx, config)
-	schedules := make([]batch.Schedule, len(archive))
-	for i, member := range archive {
-		schedules[i] = batch.Assign(w, member.Genome.bookings)
+
+	// Thinning must not lose a schedule that beats a baseline. A baseline that none beats joins the front.
+	shown := archived(archive, size)
+	for _, rival := range rivals {
+		beats := func(member genetic.Individual[*taskGenome]) bool {
+			return member.Genome.makespan <= rival.Makespan && member.Genome.joules/batch.JoulesPerKWh <= rival.Energy
+		}
+		if i := slices.IndexFunc(archive, beats); i >= 0 && !slices.ContainsFunc(shown, beats) {
+			shown = append(shown, archive[i])
+		}
+	}
+	schedules := rivals
+	for _, member := range shown {
+		schedules = append(schedules, batch.Assign(w, member.Genome.bookings))
 	}
 	return schedules, nil
+}
+
+// baselineSchedules gives those of the baselines that finish in their share of the time.
+func baselineSchedules(ctx context.Context, w *batch.Workload) []batch.Schedule {
+	ctx, cancel := withShareOfTime(ctx, baselineShare)
+	defer cancel()
+	var all []batch.Schedule
+	for _, baseline := range batch.Baselines() {
+		if schedules, err := baseline.Schedule(ctx, w, solvers.Options{}); err == nil {
+			all = append(all, schedules...)
+		}
+	}
+	return all
+}
+
+func withShareOfTime(ctx context.Context, share float64) (context.Context, context.CancelFunc) {
+	if deadline, limited := ctx.Deadline(); limited {
+		return context.WithTimeout(ctx, time.Duration(share*float64(time.Until(deadline))))
+	}
+	return context.WithCancel(ctx)
+}
+
+// sprint evolves for the makespan alone. It is quick, since most children fall behind their parent
+// within their first few tasks and are dropped there.
+func sprint(ctx context.Context, breeder taskBreeder, config genetic.Config[*taskGenome]) *taskGenome {
+	ctx, cancel := withShareOfTime(ctx, sprintShare)
+	defer cancel()
+	breeder.sprinting = true
+	config.NewBreeder = func() genetic.Breeder[*taskGenome] { return &breeder }
+	config.Rank = genetic.Lexicographic
+	return genetic.Evolve(ctx, config)[0].Genome
 }
 
 // archived keeps the front. While that is too long, it drops the inner point that alone dominates the least area.

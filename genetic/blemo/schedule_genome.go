@@ -22,10 +22,12 @@ type taskGenome struct {
 	priority []float32
 	// target is the makespan to aim at. A task that can end by then saves energy; any other saves time.
 	target float64
+	// giveUpAfter, if not 0, is a makespan past which the genome is of no interest.
+	giveUpAfter float64
 
-	// Evaluate fills in the bookings, by task, and the makespan.
-	bookings []batch.Booking
-	makespan float64
+	// Evaluate fills in the rest. The bookings are by task.
+	bookings         []batch.Booking
+	makespan, joules float64
 }
 
 // taskBreeder holds no scratch space, so one serves every thread.
@@ -40,6 +42,10 @@ type taskBreeder struct {
 	shortest, longest float64
 	// byWork lists the tasks, the most work first.
 	byWork []int
+	// sprinting drops children that are slower than their first parent.
+	sprinting bool
+	// champion, if set, is the first member of the first population.
+	champion *taskGenome
 }
 
 func newTaskBreeder(ctx context.Context, w *batch.Workload) *taskBreeder {
@@ -64,6 +70,9 @@ func (b *taskBreeder) descending(key func(task int) float64) []int {
 
 // Create closes nothing. It orders the tasks by a blend of width and length, and spreads the targets.
 func (b *taskBreeder) Create(index int, random *rand.Rand) *taskGenome {
+	if index == 0 && b.champion != nil {
+		return b.champion
+	}
 	g := &taskGenome{closed: make([]uint8, len(b.tasks)*len(b.kinds)), priority: make([]float32, len(b.tasks))}
 	widthWeights := [...]float64{0.5, 0.95, 0.75, 0.25, 0.05}
 	weight := widthWeights[index%len(widthWeights)]
@@ -87,6 +96,9 @@ func (b *taskBreeder) Create(index int, random *rand.Rand) *taskGenome {
 func (b *taskBreeder) Breed(first, second *taskGenome, random *rand.Rand) *taskGenome {
 	const crossoverRate = 0.2
 	child := &taskGenome{closed: slices.Clone(first.closed), priority: slices.Clone(first.priority), target: first.target}
+	if b.sprinting {
+		child.giveUpAfter = first.makespan
+	}
 	if random.Float64() < crossoverRate {
 		share := random.Float64() / 2
 		for t := range b.tasks {
@@ -159,8 +171,16 @@ func lateTask(g *taskGenome, random *rand.Rand) int {
 	return pick
 }
 
-// Evaluate decodes a genome: each task in turn takes the best offer on the cores left open to it.
+// Evaluate gives the makespan and the energy.
 func (b *taskBreeder) Evaluate(g *taskGenome) genetic.Fitness {
+	if g.bookings == nil && !b.decode(g) {
+		return genetic.Fitness{Objectives: []float64{g.makespan, g.joules}, Breach: 1}
+	}
+	return genetic.Fitness{Objectives: []float64{g.makespan, g.joules}}
+}
+
+// decode lets each task in turn take the best offer on the cores left open to it. It reports whether it finished.
+func (b *taskBreeder) decode(g *taskGenome) bool {
 	// hurriedDetail lets a long decoding finish soon after the time is up.
 	const hurriedDetail = 64
 	timeline := batch.NewTimeline(b.kinds)
@@ -172,18 +192,21 @@ func (b *taskBreeder) Evaluate(g *taskGenome) genetic.Fitness {
 		}
 		return cmp.Compare(b.lateness(x, g.target), b.lateness(y, g.target))
 	}
-	joules := 0.0
 	for i, t := range b.descending(func(t int) float64 { return float64(g.priority[t]) }) {
 		if i%256 == 255 && b.ctx.Err() != nil {
 			timeline.Detail = hurriedDetail
 		}
 		b.openCores(open, b.row(g, t), b.tasks[t].Cores)
 		offer := slices.MinFunc(timeline.Offers(b.tasks[t], open), better)
+		if g.giveUpAfter > 0 && offer.End > g.giveUpAfter {
+			return false
+		}
 		g.bookings[t] = timeline.Book(t, offer)
-		joules += offer.Joules
+		g.joules += offer.Joules
 	}
 	g.makespan = timeline.Makespan()
-	return genetic.Fitness{Objectives: []float64{g.makespan, joules + g.makespan*b.idleWatts}}
+	g.joules += g.makespan * b.idleWatts
+	return true
 }
 
 // lateness is 0 for an offer that ends by the target. For another it is the end, plus the time that
