@@ -62,23 +62,35 @@ func (leastEnergy) Name() string { return "least-energy" }
 func (leastEnergy) Schedule(ctx context.Context, w *Workload, _ solvers.Options) ([]Schedule, error) {
 	order := indices(len(w.Tasks))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(w.Tasks[b].Work(), w.Tasks[a].Work()) })
+	idleWatts := w.IdleWatts()
+	schedule, err := fillGaps(ctx, w, order, func(offer Offer, makespan float64) float64 {
+		return offer.Joules + idleWatts*max(0, offer.End-makespan)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return []Schedule{schedule}, nil
+}
+
+// fillGaps books the tasks in order, each on the offer that costs least given the makespan so far.
+func fillGaps(ctx context.Context, w *Workload, order []int, cost func(offer Offer, makespan float64) float64) (Schedule, error) {
 	kinds := w.Kinds()
 	open := make([]int, len(kinds))
 	for k, kind := range kinds {
 		open[k] = kind.Cores
 	}
-	timeline, idleWatts := NewTimeline(kinds), w.IdleWatts()
-	added := func(o Offer) float64 { return o.Joules + idleWatts*max(0, o.End-timeline.Makespan()) }
+	timeline := NewTimeline(kinds)
 	bookings := make([]Booking, len(order))
 	for _, t := range order {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return Schedule{}, err
 		}
+		makespan := timeline.Makespan()
 		bookings[t] = timeline.Book(t, slices.MinFunc(timeline.Offers(w.Tasks[t], open), func(a, b Offer) int {
-			return cmp.Or(cmp.Compare(added(a), added(b)), cmp.Compare(a.End, b.End))
+			return cmp.Or(cmp.Compare(cost(a, makespan), cost(b, makespan)), cmp.Compare(a.End, b.End))
 		}))
 	}
-	return []Schedule{Assign(w, bookings)}, nil
+	return Assign(w, bookings), nil
 }
 
 func indices(n int) []int {

@@ -12,6 +12,7 @@ import (
 
 // byCompletion is min-min or, with latest, max-min. Each round finds every waiting task's earliest
 // completion, given when each core is next ready, and books the task for which it is least or greatest.
+// That leaves long gaps before wide tasks, so it books the same order again, filling gaps, and keeps the shorter.
 type byCompletion struct{ latest bool }
 
 func (b byCompletion) Name() string {
@@ -59,7 +60,15 @@ func (b byCompletion) Schedule(ctx context.Context, w *Workload, _ solvers.Optio
 			lines = slices.Delete(lines, pick, pick+1)
 		}
 	}
-	return []Schedule{Assign(w, bookings)}, nil
+	order := make([]int, len(bookings))
+	for i, booking := range bookings {
+		order[i] = booking.Task
+	}
+	filled, err := fillGaps(ctx, w, order, func(offer Offer, _ float64) float64 { return offer.End })
+	if err != nil {
+		return nil, err
+	}
+	return paretoFront([]Schedule{Assign(w, bookings), filled})[:1], nil
 }
 
 // linesByWidth groups the tasks, the narrowest first. Of one width, only the shortest (for max-min,
