@@ -45,6 +45,8 @@ type draft struct {
 	// cyclic marks the ledgers on which another order might deadlock.
 	cyclic []bool
 	parked int
+	// dropped counts the legs that are no longer in their job, and will not run.
+	dropped int
 	// chose says that the order holds a choice that another try could make better.
 	chose bool
 }

@@ -107,7 +107,7 @@ func newTimed(ctx context.Context, m *problem.Model, to problem.Placement, recre
 // plan derives the edges from the schedule, so that they hold up no step beyond its start there.
 func (t *timed) plan() *Plan {
 	waits := t.edges(t.events, func(int32) bool { return true })
-	steps, indexOf := make([]Step, len(t.legs)), make([]int, len(t.legs))
+	steps, indexOf := make([]Step, len(t.started)), make([]int, len(t.legs))
 	for i, id := range t.started {
 		step := t.legs[id].Step
 		step.Start, step.End = t.start[id], t.start[id]+step.End

@@ -186,7 +186,7 @@ func (s *scheduler) run() *timing {
 			c.wake(id)
 		}
 	}
-	if len(c.started) < len(s.legs) {
+	if len(c.started) < len(s.legs)-s.dropped {
 		return nil
 	}
 	c.seconds = c.now

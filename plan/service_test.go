@@ -158,8 +158,15 @@ func randomServices(seed uint64) (*problem.Problem, problem.Placement) {
 	}
 	for range dice.IntN(3) {
 		vm := add(dice.IntN(hosts), dice.IntN(hosts), draw())
-		if other := problem.VMID(dice.IntN(int(vm))); targets[other] != targets[vm] {
-			p.Rules = append(p.Rules, problem.Apart{VMs: []problem.VMID{other, vm}})
+		other := problem.VMID(dice.IntN(int(vm)))
+		switch pair := []problem.VMID{other, vm}; {
+		case seed%3 == 0 && p.Current[other] != nowhere && targets[other] != nowhere:
+			p.Current[vm], targets[vm] = p.Current[other], targets[other]
+			p.Rules = append(p.Rules, problem.Together{VMs: pair})
+		case seed%3 == 1:
+			p.Rules = append(p.Rules, problem.Budget{VMs: pair, Max: 1})
+		case targets[other] != targets[vm]:
+			p.Rules = append(p.Rules, problem.Apart{VMs: pair})
 		}
 	}
 	end := p.Place(targets)
@@ -174,7 +181,7 @@ func randomServices(seed uint64) (*problem.Problem, problem.Placement) {
 }
 
 func TestPlansForRandomServicesAreSafe(t *testing.T) {
-	const seeds = 1000
+	const seeds = 600
 	reached := 0
 	for seed := range uint64(seeds) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
@@ -186,6 +193,5 @@ func TestPlansForRandomServicesAreSafe(t *testing.T) {
 			reached++
 		})
 	}
-	t.Log(reached, "reached")
-	require.Greater(t, reached, seeds/2)
+	require.Greater(t, reached, seeds*3/4)
 }

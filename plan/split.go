@@ -84,6 +84,9 @@ func (m *molder) startSmall(s *service, id legID, enough func(part, whole int64)
 // travelHeavy has VMs migrate first and shrink afterwards, where their service cannot yet spare the rate.
 func (m *molder) travelHeavy(how latitude) {
 	for _, j := range m.left {
+		if m.done[j] {
+			continue
+		}
 		first := m.jobs[j].legs[0]
 		ahead := m.ahead(m.legs[first].VM)
 		if len(ahead) < 2 || ahead[0] != first || m.legs[first].Action != Resize || m.legs[ahead[1]].Action != Migrate {
@@ -101,20 +104,34 @@ func (m *molder) travelHeavy(how latitude) {
 	}
 }
 
-// swap puts the migration that is second among a VM's legs before the resize that is first.
+// swap puts the migration that is second among a VM's legs before the resize that is first. If a
+// resize follows already, that does the work of both.
 func (m *molder) swap(ahead []legID) {
 	resize, move := &m.legs[ahead[0]], &m.legs[ahead[1]]
 	move.Step, move.size = m.costs.step(Migrate, move.VM, move.From, move.To, resize.was), resize.was
-	resize.Host = move.To
 	others := slices.DeleteFunc(m.jobs[move.job].after, func(id legID) bool { return id == ahead[0] })
 	m.jobs[move.job].after = append(others, m.jobs[resize.job].after...)
-	m.followers[ahead[0]] = nil
-	m.follow(resize.job, ahead[1])
-	if len(ahead) > 2 {
-		m.follow(m.legs[ahead[2]].job, ahead[0])
-	}
-	m.rebook(resize.job)
 	m.rebook(move.job)
 	m.ready = append(m.ready, move.job)
-	ahead[0], ahead[1] = ahead[1], ahead[0]
+	if len(ahead) == 2 {
+		resize.Host, m.followers[ahead[0]] = move.To, nil
+		m.follow(resize.job, ahead[1])
+		m.rebook(resize.job)
+		ahead[0], ahead[1] = ahead[1], ahead[0]
+		return
+	}
+	last := &m.legs[ahead[2]]
+	last.was = resize.was
+	m.rebook(last.job)
+	m.drop(resize.job)
+	if slices.Equal(last.was, last.size) {
+		m.drop(last.job)
+	}
+}
+
+// drop takes out of the plan a job for which none waits.
+func (m *molder) drop(j jobID) {
+	m.dropped += len(m.jobs[j].legs)
+	m.jobs[j].legs, m.jobs[j].after, m.done[j] = nil, nil, true
+	m.rebook(j)
 }
