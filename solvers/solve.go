@@ -81,7 +81,12 @@ func planningTime(p *problem.Problem) time.Duration {
 	if !p.Plannable() {
 		return 0
 	}
-	return time.Duration(len(p.VMs)) * 10 * time.Microsecond
+	each := 10 * time.Microsecond
+	if len(p.Services()) > 0 {
+		// Nearly every VM of a service has a step, and some have several.
+		each *= 3
+	}
+	return time.Duration(len(p.VMs)) * each
 }
 
 // judgeAndPlan adds a checked plan to the result. Of an answer that no plan reaches, it keeps the

@@ -6,6 +6,9 @@ import (
 
 	"github.com/stowage-solver/stowage/exact/bnb"
 	"github.com/stowage-solver/stowage/exact/mip"
+	"github.com/stowage-solver/stowage/genetic/blemo"
+	"github.com/stowage-solver/stowage/genetic/gga"
+	"github.com/stowage-solver/stowage/genetic/moldable"
 	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/heuristics/search"
 	"github.com/stowage-solver/stowage/solvers"
@@ -37,6 +40,9 @@ func All() []Entry {
 		{heuristics.CSVP{}, "Compatibility-based static placement (Rahman and Graham): critical VMs beside those that can lend"},
 		{heuristics.AIATP{}, "Tenant placement (Sridharan and Domnic): a group's VMs on one host or its nearest neighbours"},
 		{search.Solver{}, "The anytime search alone, from the current placement or from first fit decreasing"},
+		{gga.Solver{}, "A grouping genetic algorithm (Falkenauer): children inherit the fullest hosts"},
+		{blemo.Solver{}, "A genetic algorithm of black lists, adapted from BLEMO (Vila)"},
+		{moldable.Solver{}, "The genetic algorithm for services of moldable VMs (He and others)"},
 		{bnb.Solver{}, "Branch and bound in pure Go: proves small problems, under any rules"},
 		{mip.Solver{}, "The assignment model as a mixed-integer program; needs HiGHS"},
 		{mip.ArcFlow{}, "The compressed arc-flow model (Brandão and Pedroso), for new VMs of few shapes; needs HiGHS"},
