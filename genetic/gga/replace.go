@@ -119,7 +119,7 @@ func trade(w *placing.Workshop, h problem.HostID, in, out bundle) bool {
 	}
 	for _, u := range in.units {
 		if u != problem.NoUnit {
-			if allowed = allowed && w.Accepts(u, h); allowed {
+			if allowed = allowed && w.Accepts(u, h) && !w.MustWait(u, h); allowed {
 				w.Move(u, h)
 			}
 		}

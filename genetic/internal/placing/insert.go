@@ -22,7 +22,7 @@ func Everywhere(problem.Unit, problem.HostID) bool { return true }
 
 // Insert gives each unplaced unit in turn the open host that accepts it and adds least to the goals, and among equals
 // the fullest. It is offered its home, the hosts in use and the best-value empty host. A unit that no open host accepts
-// may take a closed one. A running unit that none accepts goes home regardless, which the fitness then judges.
+// may take a closed one. A running unit that none accepts goes home, and those that came into its way are placed again.
 func (w *Workshop) Insert(units []problem.Unit, open Filter) {
 	w.used, w.empty = w.used[:0], w.empty[:0]
 	for _, h := range w.Order {
@@ -33,16 +33,19 @@ func (w *Workshop) Insert(units []problem.Unit, open Filter) {
 		}
 	}
 	empty, quotes := w.empty, max(leastQuotes, mostQuotes/(1+len(units)))
-	for i, u := range units {
+	preferred := func(u problem.Unit, h problem.HostID) bool { return open(u, h) && !w.MustWait(u, h) }
+	queue := slices.Clip(units)
+	for i := 0; i < len(queue); i++ {
+		u := queue[i]
 		if i%64 == 63 && w.Context.Err() != nil {
 			return
 		}
-		h := w.choose(u, w.sample(quotes), empty, open, quotes)
+		h := w.choose(u, w.sample(quotes), empty, preferred, quotes)
 		if h == problem.NoHost {
 			h = w.choose(u, w.used, empty, Everywhere, quotes)
 		}
-		if h == problem.NoHost {
-			h = w.Home(u)
+		if h == problem.NoHost && w.Home(u) != problem.NoHost {
+			h, queue = w.Home(u), append(queue, w.clearHome(u)...)
 		}
 		if h == problem.NoHost {
 			continue
@@ -55,6 +58,25 @@ func (w *Workshop) Insert(units []problem.Unit, open Filter) {
 			empty = empty[1:]
 		}
 	}
+}
+
+// MustWait reports whether a running unit could enter a host's zone or rack only after another has left it. Two that
+// wait for each other have no safe plan, and among thousands of moves some two always would.
+func (w *Workshop) MustWait(u problem.Unit, h problem.HostID) bool {
+	return w.Home(u) != problem.NoHost && w.Social(u) && w.now.Crowded(u, h, false)
+}
+
+// clearHome takes off their hosts, and returns, the units that have moved into the way of a unit's return. As no unit is
+// taken from its own home, each is sent home at most once, and an insertion ends.
+func (w *Workshop) clearHome(u problem.Unit) (evicted []problem.Unit) {
+	home := w.Home(u)
+	for _, v := range append(w.Blockers(nil, u, home), w.Residents(home)...) {
+		if h := w.Host(v); h != problem.NoHost && h != w.Home(v) && !w.Accepts(u, home) {
+			w.Move(v, problem.NoHost)
+			evicted = append(evicted, v)
+		}
+	}
+	return evicted
 }
 
 // sample returns the hosts in use, or a stretch of them from a random place if not all can be priced.

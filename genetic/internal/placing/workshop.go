@@ -26,6 +26,8 @@ type Site struct {
 	// Running says that some VM runs now.
 	Running bool
 
+	// now holds the current placement, and is only read.
+	now      *problem.State
 	weights  []float64
 	roomSize []float64
 }
@@ -36,6 +38,8 @@ func newSite(ctx context.Context, m *problem.Model) (*Site, error) {
 		return nil, err
 	}
 	site := &Site{Current: m.Homes(), Running: m.Problem.Running(), weights: heuristics.Scarcity(m)}
+	site.now = problem.NewState(m)
+	site.now.Assign(site.Current)
 	pinned := problem.NewState(m)
 	for u := range problem.Unit(m.Units()) {
 		site.Start = append(site.Start, answer.Placement.Host[m.Members(u)[0]])
