@@ -169,8 +169,8 @@ func TestDefaultFleetHoldsTheWidestTask(t *testing.T) {
 	}
 }
 
-func TestTheKneeIsChosen(t *testing.T) {
+func TestTheLeastProductIsChosen(t *testing.T) {
 	front := paretoFront([]Schedule{{nil, 100, 1}, {nil, 20, 3}, {nil, 30, 3}, {nil, 10, 9}, {nil, 60, 2}})
 	assert.Len(t, front, 4)
-	assert.Equal(t, 20.0, front[knee(front)].Makespan)
+	assert.Equal(t, 20.0, front[compromise(front)].Makespan)
 }

@@ -26,7 +26,7 @@ type Result struct {
 	Solver string
 	// Front has the schedules that no other beats in both makespan and energy, the shortest first.
 	Front []Schedule
-	// Chosen is the index of the front's knee.
+	// Chosen is the index of the schedule with the least product of makespan and energy.
 	Chosen  int
 	Bounds  Bounds
 	Skipped []Skipped
@@ -86,7 +86,7 @@ func Solve(ctx context.Context, s Scheduler, w *Workload, o solvers.Options) (*R
 		}
 		result.Front[i].Runs = runs
 	}
-	result.Chosen = knee(result.Front)
+	result.Chosen = compromise(result.Front)
 	return result, nil
 }
 
@@ -123,14 +123,12 @@ func paretoFront(schedules []Schedule) []Schedule {
 	return front
 }
 
-// knee finds the schedule furthest below the line between the ends of the front, or else the shortest.
-func knee(front []Schedule) int {
-	first, last := front[0], front[len(front)-1]
-	best, bestDepth := 0, 0.0
+// compromise finds the schedule with the least product of makespan and energy, and of equals the shortest.
+func compromise(front []Schedule) int {
+	best := 0
 	for i, s := range front {
-		depth := (first.Energy-s.Energy)*(last.Makespan-first.Makespan) - (s.Makespan-first.Makespan)*(first.Energy-last.Energy)
-		if depth > bestDepth && i < len(front)-1 {
-			best, bestDepth = i, depth
+		if s.Makespan*s.Energy < front[best].Makespan*front[best].Energy {
+			best = i
 		}
 	}
 	return best

@@ -52,6 +52,8 @@ func Find(ctx context.Context, s solvers.Solver, p *problem.Problem, o Options) 
 	switch {
 	case len(goals) < 2 || len(goals) > 3:
 		return nil, fmt.Errorf("%w: a front needs two or three goals, not %d", solvers.ErrInvalid, len(goals))
+	case len(p.Services()) > 0:
+		return nil, fmt.Errorf("%w: no front is made for a problem with %s", solvers.ErrInvalid, p.Services()[0].Name())
 	case o.TimeLimit < 0 || o.Threads < 0 || o.Threads > solvers.MaxThreads:
 		return nil, fmt.Errorf("%w: the time limit or the number of threads is out of range", solvers.ErrInvalid)
 	}
