@@ -107,4 +107,3 @@ func (w *worker) keepStage() {
 	}
 	w.stages = append(w.stages, slices.Clone(w.seats))
 }
-
