@@ -13,6 +13,8 @@ const (
 	hostsTried = 12
 	// mostMutations limits the work of one child, so that a run ends promptly.
 	mostMutations = 2000
+	// slack is the most fitness that a mutation may lose and still be kept.
+	slack = 0.03
 )
 
 // breeder holds the paper's operators.
@@ -97,15 +99,15 @@ func (b *breeder) restore(g gene) {
 	}
 }
 
-// mutateMany tries a mutation for each active host, and keeps those that do no harm.
+// mutateMany tries a mutation for each active host, and keeps those that break nothing and lose little fitness.
 func (b *breeder) mutateMany(random *rand.Rand) {
 	for range min(len(b.active), mostMutations) {
 		b.journal = b.journal[:0]
-		breach, fitness := b.breach(), b.convergence.value()
+		breach, fitness := b.breach(), b.fitness()
 		s := &b.services[random.IntN(len(b.services))]
 		served := min(s.served, problem.FullRate)
 		b.mutate(s, random)
-		if after := b.breach(); s.served < served || after > breach || after == breach && b.convergence.value() <= fitness {
+		if after := b.breach(); s.served < served || after > breach || after == breach && b.fitness() <= fitness-slack*random.Float64() {
 			b.undo(0)
 		}
 	}
@@ -121,6 +123,8 @@ func (b *breeder) mutate(s *service, random *rand.Rand) {
 			b.stop(vm)
 			b.makeUp(s, random)
 		}
+	case kind == 3:
+		b.reclaim(b.draw(s, random, false), random)
 	case kind == 1:
 		if b.startSomewhere(s, problem.FullRate, random) {
 			b.shed(s, random)
@@ -129,6 +133,31 @@ func (b *breeder) mutate(s *service, random *rand.Rand) {
 		if vm := b.draw(s, random, true); b.headroom(vm) > 0 {
 			// Half of the draws take all the room that there is.
 			b.grow(vm, 1+random.Int64N(2*b.headroom(vm)))
+		}
+		b.shed(s, random)
+	}
+}
+
+// reclaim stops every VM on the host of one, if their services can make up for them elsewhere.
+func (b *breeder) reclaim(vm problem.VMID, random *rand.Rand) {
+	mark := len(b.journal)
+	for _, u := range b.state.Residents(b.genes[vm].host) {
+		if vm := b.state.Members(u)[0]; b.serviceOf[vm] == nil || !b.loose(vm) {
+			return
+		}
+	}
+	// The order of residents depends on the cluster's history, which a result must not.
+	for _, u := range slices.Sorted(slices.Values(b.state.Residents(b.genes[vm].host))) {
+		b.stop(b.state.Members(u)[0])
+	}
+	for _, g := range b.journal[mark:] {
+		s := b.serviceOf[g.vm]
+		if b.makeUp(s, random); s.lack() > 0 {
+			b.startSomewhere(s, s.lack(), random)
+		}
+		if s.lack() > 0 {
+			b.undo(mark)
+			return
 		}
 		b.shed(s, random)
 	}

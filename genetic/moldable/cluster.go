@@ -54,18 +54,18 @@ type cluster struct {
 	// sizes is by VM and then resource, and free by host and then resource.
 	sizes, free []int64
 
-	// active lists the hosts that the fitness counts, and counted marks them.
-	active      []problem.HostID
-	counted     []bool
-	convergence convergence
+	// active lists the hosts that the fitness counts, and stale those whose terms are out of date.
+	active, stale []problem.HostID
+	terms         []term
+	convergence   convergence
 	// overload is in points of whole, and shortfall in those of problem.FullRate.
 	overload, shortfall int64
 	// moved counts the VMs that migrate, and misplaced the services' VMs on hosts closed to them.
 	moved, misplaced int
 
 	// journal holds the genes that changes have replaced.
-	journal       []gene
-	spare, trying []int64
+	journal        []gene
+	sizing, trying []int64
 }
 
 // newCluster puts the VMs on the given hosts, at their given sizes.
@@ -74,12 +74,13 @@ func newCluster(m *problem.Model, hosts []problem.HostID) *cluster {
 	c := &cluster{
 		state: problem.NewState(m), p: p, width: width,
 		serviceOf: make([]*service, len(p.VMs)), genes: make([]gene, len(p.VMs)), shares: make([]int64, len(p.VMs)),
-		sizes: make([]int64, len(p.VMs)*width), counted: make([]bool, m.Hosts()), convergence: newConvergence(width),
-		spare: make([]int64, width), trying: make([]int64, width),
+		sizes: make([]int64, len(p.VMs)*width), terms: make([]term, m.Hosts()), convergence: newConvergence(width),
+		sizing: make([]int64, width), trying: make([]int64, width),
 	}
 	room := make([]float64, width)
 	for h := range problem.HostID(m.Hosts()) {
 		c.free = append(c.free, m.Room(h)...)
+		c.terms[h].spare = make([]int64, width)
 		for r, quantity := range m.Room(h) {
 			room[r] += float64(quantity)
 		}
@@ -114,28 +115,37 @@ func (c *cluster) freeOn(h problem.HostID) []int64 { return c.free[int(h)*c.widt
 
 // activate makes the fitness count the hosts that are on now. They still count once emptied.
 func (c *cluster) activate() {
-	for h := range problem.HostID(len(c.counted)) {
-		if c.state.On(h) && !c.counted[h] {
-			c.tally(h, -1)
-			c.active, c.counted[h] = append(c.active, h), true
-			c.tally(h, 1)
+	for h := range problem.HostID(len(c.terms)) {
+		if c.state.On(h) {
+			c.active, c.terms[h].active = append(c.active, h), true
+			c.touch(h)
 		}
 	}
 }
 
-// tally adds a host's part to the fitness and the overload, or takes it out.
-func (c *cluster) tally(h problem.HostID, sign int64) {
-	room := c.state.Room(h)
-	for r, free := range c.freeOn(h) {
-		c.spare[r] = int64(min(whole, whole*float64(max(free, -free))/float64(max(1, room[r]))))
-		if free < 0 {
-			c.overload += sign * (1 + c.spare[r])
-			c.spare[r] = 0
-		}
+func (c *cluster) touch(h problem.HostID) {
+	if !c.terms[h].stale {
+		c.terms[h].stale, c.stale = true, append(c.stale, h)
 	}
-	if c.counted[h] {
-		c.convergence.add(c.spare, sign)
+}
+
+// refresh brings the fitness and the overload up to date with the hosts that have changed.
+func (c *cluster) refresh() {
+	for _, h := range c.stale {
+		t, room := &c.terms[h], c.state.Room(h)
+		c.convergence.add(t, -1)
+		c.overload -= t.overload
+		t.measure(c.freeOn(h), room)
+		c.convergence.add(t, 1)
+		c.overload += t.overload
 	}
+	c.stale = c.stale[:0]
+}
+
+// fitness is the paper's: higher is better.
+func (c *cluster) fitness() float64 {
+	c.refresh()
+	return c.convergence.value()
 }
 
 // apply gives a VM a host and a size, whatever that breaks.
@@ -166,12 +176,11 @@ func (c *cluster) count(g gene, sign int64) {
 	if g.host == problem.NoHost {
 		return
 	}
-	c.tally(g.host, -1)
+	c.touch(g.host)
 	free := c.freeOn(g.host)
 	for r, quantity := range c.size(g.vm) {
 		free[r] -= sign * quantity
 	}
-	c.tally(g.host, 1)
 	if c.migrates(g.vm, g.host) {
 		c.moved += int(sign)
 	}
@@ -210,6 +219,7 @@ func (c *cluster) undo(mark int) {
 
 // breach is 0 if every rate is served and nothing is overloaded, misplaced or against a tracked rule.
 func (c *cluster) breach() float64 {
+	c.refresh()
 	return float64(c.shortfall)/float64(problem.FullRate) + float64(c.overload)/whole + float64(c.misplaced) + float64(c.state.Excess())
 }
 
@@ -237,7 +247,7 @@ func (c *cluster) load(g *genome) {
 
 // save returns the genome of the cluster as it is. It shares the rows of like that are the same.
 func (c *cluster) save(like ...*genome) *genome {
-	g := &genome{make([]*row, len(c.services)), genetic.Fitness{Objectives: []float64{-c.convergence.value()}, Breach: c.breach()}}
+	g := &genome{make([]*row, len(c.services)), genetic.Fitness{Objectives: []float64{-c.fitness()}, Breach: c.breach()}}
 	for j := range c.services {
 		s := &c.services[j]
 		for _, other := range like {

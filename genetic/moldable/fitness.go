@@ -6,7 +6,7 @@ import "math"
 const whole = 1 << 16
 
 // bandWeights are 1/W for the paper's six bands of imbalance, in hundredths.
-var bandWeights = [...]int64{100, 96, 92, 88, 84, 80}
+var bandWeights = [...]int64{100, 70, 45, 25, 10, 3}
 
 // convergence follows the paper's fitness (Eq. 4) as hosts change. Its sums are whole numbers, so
 // they do not depend on the order of the changes.
@@ -20,12 +20,38 @@ func newConvergence(width int) convergence {
 	return convergence{spare: make([]int64, width), weighted: make([]int64, width), squared: make([]int64, width)}
 }
 
-// add counts a host with these spare shares, or with a sign of -1 takes it out.
-func (c *convergence) add(spare []int64, sign int64) {
-	weight := sign * bandWeights[band(spare)]
+// term is one host's part in the fitness.
+type term struct {
+	active, stale bool
+	// spare is the share that it has free of each resource.
+	spare []int64
+	// weight is 1/W, or 0 if the host does not count.
+	weight, overload int64
+}
+
+func (t *term) measure(free, room []int64) {
+	t.stale, t.overload = false, 0
+	for r, quantity := range free {
+		t.spare[r] = int64(whole * float64(min(room[r], max(quantity, -quantity))) / float64(max(1, room[r])))
+		if quantity < 0 {
+			t.overload += 1 + t.spare[r]
+			t.spare[r] = 0
+		}
+	}
+	if t.active {
+		t.weight = bandWeights[band(t.spare)]
+	}
+}
+
+// add counts a host, or with a sign of -1 takes it out.
+func (c *convergence) add(t *term, sign int64) {
+	if t.weight == 0 {
+		return
+	}
+	weight := sign * t.weight
 	c.hosts += sign
 	c.weights += weight
-	for r, share := range spare {
+	for r, share := range t.spare {
 		c.spare[r] += sign * share
 		c.weighted[r] += weight * share
 		c.squared[r] += weight * share * share

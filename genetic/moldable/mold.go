@@ -34,7 +34,7 @@ func (c *cluster) headroom(vm problem.VMID) int64 {
 
 // resize sizes a running VM for a share, if its host has the room.
 func (c *cluster) resize(vm problem.VMID, share int64) {
-	size := c.spare
+	size := c.sizing
 	if c.serviceOf[vm].SizeFor(size, share); problem.Fits(size, c.roomFor(vm)) {
 		c.change(gene{vm, c.genes[vm].host, max(1, share)})
 	}

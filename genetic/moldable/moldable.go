@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	population = 8
+	population = 4
 	// A run has converged once its fitness has not risen by leastGain, of itself, in patience generations.
 	patience  = 25
 	leastGain = 0.002
@@ -74,7 +74,9 @@ func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) 
 		defer cancel()
 	}
 	// As in the paper, a host is woken for a new VM only if the GA cannot be expected to make room, or has failed to.
-	r.provide(func(size []int64) bool { return !Fragmented(r.cluster.spareOfActive(), size, cmp.Or(s.Beta, defaultBeta)) })
+	r.provide(func(size []int64) bool {
+		return !Fragmented(r.cluster.spareOfActive(), size, cmp.Or(s.Beta, defaultBeta))
+	})
 	r.evolve(ctx)
 	if r.cluster.breach() > 0 {
 		r.provide(func([]int64) bool { return true })
@@ -83,7 +85,7 @@ func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) 
 	return solvers.Answer{Placement: r.choose(), Bounds: r.bounds}, nil
 }
 
-// placeRigid places the ordinary VMs among the services' running ones.
+// placeRigid places the ordinary VMs around the services' running ones, which stay unless their host is drained.
 func placeRigid(ctx context.Context, p *problem.Problem, o solvers.Options) ([]problem.HostID, error) {
 	spare := make([]bool, len(p.VMs))
 	for _, s := range p.Services() {
@@ -91,7 +93,15 @@ func placeRigid(ctx context.Context, p *problem.Problem, o solvers.Options) ([]p
 			spare[vm] = p.Home(vm) == problem.NoHost
 		}
 	}
-	m, err := problem.Compile(p.WithoutVMs(spare))
+	q := p.WithoutVMs(spare)
+	for _, s := range p.Services() {
+		for _, vm := range s.VMs {
+			if !spare[vm] && p.Hosts[p.Home(vm)].State != problem.Drain {
+				q.VMs[vm].Pinned = true
+			}
+		}
+	}
+	m, err := problem.Compile(q)
 	if err != nil {
 		return nil, err
 	}
