@@ -66,6 +66,15 @@ func MigrationSeconds(p *problem.Problem) []float64 {
 	return seconds
 }
 
+// MigrationBytes estimates how much each VM's migration sends.
+func MigrationBytes(p *problem.Problem) []float64 {
+	c, bytes := newCosts(p), make([]float64, len(p.VMs))
+	for vm := range bytes {
+		_, bytes[vm] = c.migration(problem.VMID(vm), p.VMs[vm].Demand)
+	}
+	return bytes
+}
+
 func transferOf(vm *problem.VM) Action {
 	if vm.Evicted {
 		return Evict

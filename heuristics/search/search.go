@@ -17,17 +17,20 @@ import (
 )
 
 // Solver improves the current placement, with any new VMs added by first fit decreasing.
-type Solver struct{}
+type Solver struct {
+	// Work, if not 0, limits each stage of a run with no time limit. A unit takes roughly a nanosecond.
+	Work int64
+}
 
 // Name implements [solvers.Solver].
 func (Solver) Name() string { return "search" }
 
 // Place implements [solvers.Solver].
-func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+func (solver Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
 	s := problem.NewState(m)
 	s.Assign(m.Homes())
 	heuristics.Fill(ctx, s, heuristics.FFD)
-	return Improve(ctx, s, exact.NewProver(m), o), nil
+	return solver.improve(ctx, s, exact.NewProver(m), o), nil
 }
 
 // Improve searches from a state, which it takes over, and returns the best answer that it finds.
@@ -35,7 +38,12 @@ func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (s
 // With a deadline on the context it runs until then, or until every goal meets its bound. With
 // none it stops after an amount of work that depends only on the problem.
 func Improve(ctx context.Context, s *problem.State, prover *exact.Prover, o solvers.Options) solvers.Answer {
+	return Solver{}.improve(ctx, s, prover, o)
+}
+
+func (solver Solver) improve(ctx context.Context, s *problem.State, prover *exact.Prover, o solvers.Options) solvers.Answer {
 	t := newTeam(ctx, s, prover, o)
+	t.mostWork, t.usedPatterns = solver.Work, solver.Work > 0
 	deadline, timed := ctx.Deadline()
 	timed = timed && o.TimeLimit > 0
 	if timed && t.evicts {
@@ -134,6 +142,9 @@ func (t *team) defaultWork(goal int) (patience, budget int64) {
 	units := int64(t.model.Units())
 	patience = min(500_000+units*(200_000+units*1000), 500_000_000)
 	budget = min(10_000_000+units*1_500_000, 2_000_000_000) + units*10_000
+	if t.mostWork > 0 {
+		patience, budget = min(patience, t.mostWork), min(budget, t.mostWork)
+	}
 	if goal > 0 {
 		return patience / 2, budget / 2
 	}

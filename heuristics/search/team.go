@@ -35,6 +35,8 @@ type team struct {
 	options solvers.Options
 	facts   *facts
 	workers []*worker
+	// mostWork is [Solver.Work].
+	mostWork int64
 	// movable says that some running unit is not pinned.
 	movable        bool
 	startsBreached bool
