@@ -1,0 +1,65 @@
+package auto
+
+import (
+	"math"
+
+	"github.com/stowage-solver/stowage/simulate"
+)
+
+// outlook follows one VM's demand with a slow and a quick moving average, and forecasts by the one
+// that has missed less of late. Noise about a level suits the first, and lasting changes the second.
+type outlook struct {
+	seen        int
+	slow, quick average
+}
+
+type average struct{ level, squaredMiss float64 }
+
+func (a *average) add(sample, weight, missWeight float64) {
+	miss := sample - a.level
+	a.level += weight * miss
+	a.squaredMiss += missWeight * (miss*miss - a.squaredMiss)
+}
+
+// catchUp takes in the samples that are new since the last call.
+func (o *outlook) catchUp(history []float32, size float64) {
+	if len(history) < o.seen {
+		*o = outlook{}
+	}
+	for _, x := range history[o.seen:] {
+		sample := float64(x)
+		if o.seen++; o.seen == 1 {
+			doubt := 0.4*sample + 0.03*size
+			o.slow = average{sample, doubt * doubt}
+			o.quick = o.slow
+			continue
+		}
+		young := 1 / float64(o.seen)
+		o.slow.add(sample, max(young, slowWeight), max(young, missWeight))
+		o.quick.add(sample, max(young, quickWeight), max(young, missWeight))
+	}
+}
+
+// forecast returns the mean and variance of the next sample. A VM with no past is guessed from its size.
+func (o *outlook) forecast(size float64) (mean, variance float64) {
+	switch {
+	case o.seen == 0:
+		return 0.3 * size, 0.04 * size * size
+	case o.quick.squaredMiss < o.slow.squaredMiss:
+		return o.quick.level, o.quick.squaredMiss
+	}
+	return o.slow.level, o.slow.squaredMiss
+}
+
+// spread is a sum of independent forecasts.
+type spread struct{ mean, variance float64 }
+
+func (s *spread) add(other spread) { s.mean, s.variance = s.mean+other.mean, s.variance+other.variance }
+
+// high returns the load that lies so many standard deviations above the mean.
+func (s spread) high(deviations float64) float64 { return s.mean + deviations*math.Sqrt(s.variance) }
+
+// efficiency is the CPU that a host gives for a watt when it is well used.
+func efficiency(f *simulate.Fleet, h hostID) float64 { return f.Capacity(h) / max(watts(f, h), 1e-9) }
+
+func watts(f *simulate.Fleet, h hostID) float64 { return f.Machines[h].Draw(0.8) }
