@@ -115,6 +115,7 @@ Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unpla
 	}
 	root.AddCommand(solveCommand(), frontCommand(), planCommand(), checkCommand(), explainCommand(), compareCommand())
 	root.AddCommand(scheduleCommand(), serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
+	root.AddCommand(requestsCommand())
 	return root
 }
 
