@@ -11,6 +11,8 @@ import (
 const (
 	// busy is the share of its CPU above which a host that is booked by use sheds VMs.
 	busy = 0.9
+	// leastUse is the share of its size that even an idle VM is expected to use, as idle VMs wake.
+	leastUse = 0.05
 	// day is the season of the forecasts in seconds, and hour how far back a lender's peak is sought.
 	day, hour = 86400, 3600
 )
@@ -78,13 +80,15 @@ func (m *manager) bookUse(vm problem.VMID, load float64) {
 
 // predict forecasts each VM that has a past, for so many steps.
 func (m *manager) predict(ctx context.Context, steps int) {
-	model := forecast.HoltWinters{Period: int(day / m.Step)}
+	// Samples of CPU are noisy, so level and trend follow them slowly.
+	model := forecast.HoltWinters{Period: int(day / m.Step), Alpha: 0.3, Beta: 0.01}
 	var history []float64
 	for _, vm := range m.present {
 		if len(m.History[vm]) == 0 || ctx.Err() != nil {
 			continue
 		}
-		history = history[:0]
+		// The first sample is given twice, or the noise between two would be taken for a trend.
+		history = append(history[:0], float64(m.recent(vm, 3*day)[0]))
 		for _, sample := range m.recent(vm, 3*day) {
 			history = append(history, float64(sample))
 		}
@@ -93,7 +97,7 @@ func (m *manager) predict(ctx context.Context, steps int) {
 			m.forecasts[vm][step] = max(load, 0)
 		}
 		if m.config.ByUse {
-			m.bookUse(vm, max(slices.Max(m.forecasts[vm]), m.recentMean(vm, hour)))
+			m.bookUse(vm, max(slices.Max(m.forecasts[vm]), m.recentMean(vm, hour), m.recentMean(vm, day), leastUse*m.Size(vm)))
 		}
 	}
 }
