@@ -1,0 +1,43 @@
+package wbf
+
+import (
+	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/simulate/loop"
+)
+
+// MDG is minimum distance group: of the hosts that suit and are the fewest hops from the VM's own,
+// the one whose draw rises least. For a VM that waits, all hosts are equally near.
+type MDG struct{}
+
+// Place implements [loop.Placement].
+func (MDG) Place(v *loop.View, vm problem.VMID, candidates []problem.HostID) problem.HostID {
+	home := v.Host[vm]
+	if home == problem.NoHost {
+		return loop.PABFD{}.Place(v, vm, candidates)
+	}
+	rings := make([][]problem.HostID, len(v.Problem.Topology)+2)
+	for _, h := range candidates {
+		distance := v.Problem.Distance(home, h)
+		rings[distance] = append(rings[distance], h)
+	}
+	for _, ring := range rings {
+		if h := (loop.PABFD{}).Place(v, vm, ring); h != problem.NoHost {
+			return h
+		}
+	}
+	return problem.NoHost
+}
+
+// LargestFirst takes the first host that suits, in falling order of CPU. It is WBF's placement.
+type LargestFirst struct{}
+
+// Place implements [loop.Placement].
+func (LargestFirst) Place(v *loop.View, vm problem.VMID, candidates []problem.HostID) problem.HostID {
+	best, most := problem.NoHost, -1.0
+	for _, h := range candidates {
+		if capacity := v.Capacity(h); capacity > most && v.Suits(vm, h) {
+			best, most = h, capacity
+		}
+	}
+	return best
+}
