@@ -114,7 +114,8 @@ Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unpla
 		SilenceUsage:  true,
 	}
 	root.AddCommand(solveCommand(), frontCommand(), planCommand(), checkCommand(), explainCommand(), compareCommand())
-	root.AddCommand(scheduleCommand(), serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
+	root.AddCommand(scheduleCommand(), simulateCommand())
+	root.AddCommand(serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
 	root.AddCommand(requestsCommand())
 	return root
 }
