@@ -37,7 +37,7 @@ var vmTypes = [...]struct{ mips, megabytes int64 }{{2500, 870}, {2000, 1740}, {1
 // its CPU that it uses every five minutes. The order of the names decides the VMs' sizes. There are
 // 800 hosts, or two for every three VMs where there are more than 1,600 VMs.
 func Scenario(names []string, percent [][]float32) *simulate.Scenario {
-	p := &problem.Problem{Resources: problem.Resources("cpu", "memory")}
+	p := &problem.Problem{Resources: []problem.Resource{{Name: "cpu"}, {Name: "memory", Bytes: true}}}
 	s := &simulate.Scenario{Fleet: simulate.Fleet{Problem: p, Step: stepSeconds}}
 	hosts := referenceHosts
 	if len(names) > 2*referenceHosts {
