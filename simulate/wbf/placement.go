@@ -6,7 +6,8 @@ import (
 )
 
 // MDG is minimum distance group: of the hosts that suit and are the fewest hops from the VM's own,
-// the one whose draw rises least. For a VM that waits, all hosts are equally near.
+// the one whose draw rises least. For a VM that waits, all hosts are equally near. The thesis does not
+// say when to start a host: here one that is off comes after all that are on.
 type MDG struct{}
 
 // Place implements [loop.Placement].
@@ -15,9 +16,13 @@ func (MDG) Place(v *loop.View, vm problem.VMID, candidates []problem.HostID) pro
 	if home == problem.NoHost {
 		return loop.PABFD{}.Place(v, vm, candidates)
 	}
-	rings := make([][]problem.HostID, len(v.Problem.Topology)+2)
+	distances := len(v.Problem.Topology) + 2
+	rings := make([][]problem.HostID, 2*distances)
 	for _, h := range candidates {
 		distance := v.Problem.Distance(home, h)
+		if !v.On(h) {
+			distance += distances
+		}
 		rings[distance] = append(rings[distance], h)
 	}
 	for _, ring := range rings {
