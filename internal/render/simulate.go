@@ -28,7 +28,7 @@ func (r Replay) Table() [][]string {
 	rows := [][]string{{
 		"policy", "kWh", "network kWh", "mean hosts", "migrations", "GiB moved", "SLATAH", "PDM", "SLAV", "unserved", "shutdowns", "refused",
 	}}
-	percent := func(share float64) string { return fmt.Sprintf("%.3f%%", 100*share) }
+	percent := func(share float64) string { return fmt.Sprintf("%.4f%%", 100*share) }
 	for _, o := range r.Runs {
 		rows = append(rows, []string{
 			o.Policy, KWh(o.EnergyKWh), grouped(fmt.Sprintf("%.2f", o.NetworkKWh)), tenths(meanHosts(o)), whole(o.Migrations),
