@@ -10,6 +10,7 @@ import (
 // that has missed less of late. Noise about a level suits the first, and lasting changes the second.
 type outlook struct {
 	seen        int
+	peak        float64
 	slow, quick average
 }
 
@@ -28,6 +29,7 @@ func (o *outlook) catchUp(history []float32, size float64) {
 	}
 	for _, x := range history[o.seen:] {
 		sample := float64(x)
+		o.peak = max(o.peak, sample)
 		if o.seen++; o.seen == 1 {
 			doubt := 0.4*sample + 0.03*size
 			o.slow = average{sample, doubt * doubt}
@@ -42,13 +44,16 @@ func (o *outlook) catchUp(history []float32, size float64) {
 
 // forecast returns the mean and variance of the next sample. A VM with no past is guessed from its size.
 func (o *outlook) forecast(size float64) (mean, variance float64) {
-	switch {
-	case o.seen == 0:
+	if o.seen == 0 {
 		return 0.3 * size, 0.04 * size * size
-	case o.quick.squaredMiss < o.slow.squaredMiss:
-		return o.quick.level, o.quick.squaredMiss
 	}
-	return o.slow.level, o.slow.squaredMiss
+	best := o.slow
+	if o.quick.squaredMiss < o.slow.squaredMiss {
+		best = o.quick
+	}
+	// A VM that has been quiet may still burst.
+	burst := burstShare * max(0, size-best.level)
+	return best.level, max(best.squaredMiss, burst*burst)
 }
 
 // spread is a sum of independent forecasts.

@@ -18,6 +18,8 @@ import (
 const (
 	// vmsPerShard keeps each search small. A shard has a fair share of every kind of host, so little is lost.
 	vmsPerShard = 1500
+	// workPerVM is the effort of a search, in units of roughly a nanosecond.
+	workPerVM = 3000
 	// points is the CPU of the largest host in a search, which counts in whole numbers.
 	points = 1 << 20
 )
@@ -46,9 +48,19 @@ func (r *round) solve(ctx context.Context, hosts []hostID) ([]simulate.Move, err
 	}
 	group.Wait()
 	moves := r.squeezeIn(slices.Concat(found...))
-	// A VM that waits serves nothing, so it goes first.
-	slices.SortStableFunc(moves, func(a, b simulate.Move) int { return cmp.Compare(min(r.Host[a.VM], 0), min(r.Host[b.VM], 0)) })
+	slices.SortStableFunc(moves, func(a, b simulate.Move) int { return cmp.Compare(r.urgency(b.VM), r.urgency(a.VM)) })
 	return moves, errors.Join(failures...)
+}
+
+// urgency puts first the VMs that wait, and then those on a host at risk, the busiest first.
+func (r *round) urgency(vm vmID) float64 {
+	switch h := r.Host[vm]; {
+	case h == problem.NoHost:
+		return math.Inf(1)
+	case r.atRisk(h):
+		return r.vms[vm].mean
+	}
+	return 0
 }
 
 func (r *round) deal(hosts []hostID) []shard {
@@ -90,7 +102,7 @@ func (r *round) search(ctx context.Context, s shard) ([]simulate.Move, error) {
 		}
 		p = p.WithoutVMs(absent)
 	}
-	solver := search.Solver{Work: 200_000 + int64(len(s.vms))*3000}
+	solver := search.Solver{Work: 200_000 + int64(len(s.vms))*workPerVM}
 	result, err := solvers.Solve(ctx, solver, p, solvers.Options{Threads: 1, Seed: uint64(r.Now)})
 	if err != nil {
 		return nil, err
@@ -124,13 +136,13 @@ func (r *round) problemOf(s shard) *problem.Problem {
 	}
 	unit := points / max(largest, 1)
 	usual := max(1e-9, math.Sqrt(all.variance*min(1, 0.75*capacity/max(all.mean, 1e-9))))
-	usual = min(usual, max(capacity, 1)/2/packed)
-	margin := packed * usual / 2
+	usual = min(usual, max(capacity, 1)/2/r.packed)
+	margin := r.packed * usual / 2
 	loads := make([]int64, len(s.hosts))
 	for _, id := range s.vms {
 		vm, home := whole.VMs[id], local[r.Host[id]]
 		forecast := r.vms[id]
-		demand := min(forecast.mean+packed*forecast.variance/(2*usual), forecast.high(packed), largest-margin)
+		demand := min(forecast.mean+r.packed*forecast.variance/(2*usual), forecast.high(r.packed), r.ceilings[id], largest-margin)
 		vm.Demand, vm.Evicted, vm.Pinned = slices.Clone(vm.Demand), false, vm.Pinned && home != problem.NoHost
 		vm.Demand[r.CPU] = int64(max(0, demand) * unit)
 		if home != problem.NoHost {
@@ -145,7 +157,7 @@ func (r *round) problemOf(s shard) *problem.Problem {
 		for resource := range p.Resources {
 			host.Capacity = append(host.Capacity, whole.Hosts[h].Room(resource))
 		}
-		room := int64(math.Ceil(max(0, r.Capacity(h)-margin) * unit))
+		room := int64(math.Ceil((r.Capacity(h) - min(margin, r.Capacity(h)/4)) * unit))
 		if host.Capacity[r.CPU] = max(room, loads[i]); r.atRisk(h) {
 			host.Capacity[r.CPU], mustMove = room, mustMove+2+len(r.residents[h])/4
 		}

@@ -21,6 +21,8 @@ import (
 // Default is the name of Stowage's own policy.
 const Default = "auto"
 
+const lean = "auto-lean"
+
 // The parts of the four-step loop. A name without a placement has PABFD.
 var (
 	overloads  = []string{"thr", "mad", "iqr", "lr", "lrr", "forecast", "neopro", "prophet", "holt"}
@@ -30,7 +32,7 @@ var (
 
 // Names lists every policy, the default first.
 func Names() []string {
-	names := slices.Concat([]string{Default, "static"}, wbf.Names(), hsdp.Names())
+	names := slices.Concat([]string{Default, lean, "static"}, wbf.Names(), hsdp.Names())
 	for _, overload := range overloads {
 		for _, selection := range selections {
 			names = append(names, overload+"-"+selection)
@@ -45,7 +47,7 @@ func Names() []string {
 // Help says in a few lines which names there are.
 func Help() string {
 	list := func(names []string) string { return strings.Join(names, ", ") }
-	return fmt.Sprintf(`The policies are %s, static, %s,
+	return fmt.Sprintf(`The policies are %s, auto-lean, static, %s,
 %s,
 and OVERLOAD-SELECTION[-PLACEMENT], such as lr-mmt, from these parts:
   OVERLOAD   %s
@@ -57,8 +59,8 @@ and OVERLOAD-SELECTION[-PLACEMENT], such as lr-mmt, from these parts:
 // four-step loop behaves as CloudSim's does, for a run in that model.
 func Named(name string, cloudSimQuirks bool) (simulate.Policy, error) {
 	lower := strings.ToLower(name)
-	if lower == Default {
-		return auto.New(), nil
+	if lower == Default || lower == lean {
+		return &auto.Policy{Lean: lower == lean}, nil
 	}
 	if policy, known := wbf.Named(lower); known {
 		return policy, nil
