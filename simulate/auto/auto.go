@@ -171,7 +171,7 @@ func (r *round) hostsInPlay() []hostID {
 		return hosts[:min(most, len(hosts))]
 	}
 	needed := len(risky) + len(r.Waiting)
-	mostOn, mostOff := 8+2*needed, 2+needed
+	mostOn, mostOff := 8+2*needed, 2+needed+2*len(risky)
 	if r.packing {
 		mostOn, mostOff = len(on), mostOff+len(on)/4
 	}

@@ -55,10 +55,15 @@ func TestALastingRiseIsRelieved(t *testing.T) {
 	for _, load := range s.Loads {
 		for step := 30; step < 60; step++ {
 			load.CPU[step] *= 2
+			if step >= 45 {
+				load.CPU[step] *= 2
+			}
 		}
 	}
 	o, err := simulate.Run(t.Context(), s, auto.New())
 	require.NoError(t, err)
-	assert.Positive(t, o.Timeline[30].Unserved)
-	assert.Less(t, o.Timeline[33].Unserved, 0.005)
+	for _, rise := range []int{30, 45} {
+		assert.Positive(t, o.Timeline[rise].Unserved)
+		assert.Less(t, o.Timeline[rise+3].Unserved, 0.005)
+	}
 }

@@ -18,8 +18,8 @@ import (
 const (
 	// vmsPerShard keeps each search small. A shard has a fair share of every kind of host, so little is lost.
 	vmsPerShard = 1500
-	// workPerVM is the effort of a search, in units of roughly a nanosecond.
-	workPerVM = 3000
+	// The effort of a search for each VM and each host at risk, in units of roughly a nanosecond.
+	workPerVM, workPerRelief = 3000, 400_000
 	// points is the CPU of the largest host in a search, which counts in whole numbers.
 	points = 1 << 20
 )
@@ -102,7 +102,13 @@ func (r *round) search(ctx context.Context, s shard) ([]simulate.Move, error) {
 		}
 		p = p.WithoutVMs(absent)
 	}
-	solver := search.Solver{Work: 200_000 + int64(len(s.vms))*workPerVM}
+	work := int64(len(s.vms)) * workPerVM
+	for _, h := range s.hosts {
+		if r.atRisk(h) {
+			work += workPerRelief
+		}
+	}
+	solver := search.Solver{Work: workPerRelief + work}
 	result, err := solvers.Solve(ctx, solver, p, solvers.Options{Threads: 1, Seed: uint64(r.Now)})
 	if err != nil {
 		return nil, err
