@@ -22,7 +22,8 @@ const (
 	// The weights of a new sample in the two averages, and in their squared misses.
 	slowWeight, quickWeight, missWeight = 0.1, 0.6, 0.05
 	// The standard deviations of headroom to which hosts are packed, and below which they are relieved.
-	packed, relieved = 2.08, 1.35
+	packed, relieved             = 2.08, 1.35
+	packedIfLean, relievedIfLean = 1.5, 0.8
 	// These are added to them where a host takes a whole step to start, as relief then comes late.
 	packedIfSlow, relievedIfSlow = 3.2, 1.8
 	// packEvery is the steps between tries to close hosts, and earned the moves that each VM earns for that in a step.
@@ -35,7 +36,7 @@ const (
 
 // Policy is for one cluster. Call Decide once for each step.
 type Policy struct {
-	// Lean keeps no extra headroom for hosts that are slow to start. It saves energy, and serves less of a burst.
+	// Lean keeps little headroom. It saves energy, and serves less of a burst.
 	Lean bool
 
 	outlooks []outlook
@@ -107,10 +108,10 @@ func (p *Policy) survey(c *simulate.Cluster) *round {
 	for h := range hostID(hosts) {
 		r.largest, delay = max(r.largest, c.Capacity(h)), delay+min(1, c.Machines[h].StartSeconds/c.Step)/float64(hosts)
 	}
-	if p.Lean {
-		delay = 0
-	}
 	r.packed, r.relieved = packed+packedIfSlow*delay, relieved+relievedIfSlow*delay
+	if p.Lean {
+		r.packed, r.relieved = packedIfLean, relievedIfLean
+	}
 	p.outlooks = append(p.outlooks, make([]outlook, max(0, len(c.Host)-len(p.outlooks)))...)
 	foresee := func(vm vmID) {
 		p.outlooks[vm].catchUp(c.History[vm], c.Size(vm))
