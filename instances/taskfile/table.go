@@ -37,7 +37,7 @@ func isHeader(cells []string) bool {
 }
 
 func readTables(f source.File) (*batch.Workload, error) {
-	tables, err := table.Read(f, table.Layout{Header: isHeader})
+	tables, err := table.Read(f, table.Layout{Header: isHeader, Times: true})
 	if err != nil {
 		return nil, err
 	}
@@ -124,10 +124,8 @@ func runTimes(t *table.Table) []float64 {
 	for i, number := range t.Numbers(column, false) {
 		unit, known := secondsIn[strings.ToLower(number.Unit)]
 		switch {
-		case number.Unit == "" && scale == 0 && t.Sheet != "" && number.Float() != math.Trunc(number.Float()):
-			// A workbook stores a cell that shows 1:30:00 as a fraction of a day.
-			t.Fail(t.Rows[i].Line, column, "%.40s could be seconds or, if the cell is formatted as a time, days: "+
-				"put the unit in the heading, or save the sheet as CSV", number.Digits)
+		case t.ShowsTime(t.Rows[i], column):
+			unit = secondsIn["days"]
 		case number.Unit == "":
 			unit = max(scale, 1)
 		case !known:

@@ -90,6 +90,12 @@ func TestFlawsNameTheirPlace(t *testing.T) {
 		_, err := load(text)
 		assert.ErrorContains(t, err, want)
 	}
-	_, err := load(workbook(t, []any{"Name", "Cores", "Duration"}, []any{"a", 4, 90 * time.Minute}))
-	assert.ErrorContains(t, err, "formatted as a time")
+}
+
+func TestACellFormattedAsATimeIsReadAsShown(t *testing.T) {
+	for _, heading := range []string{"Duration", "Hours", "Run time (min)"} {
+		got, err := load(workbook(t, []any{"Name", "Cores", heading}, []any{"a", 4, 90 * time.Minute}))
+		require.NoError(t, err)
+		assert.InDelta(t, 5400, got.Tasks[0].Seconds, 0.01, heading)
+	}
 }

@@ -29,6 +29,8 @@ type Layout struct {
 	Sheet func(name string) bool
 	// Header reports whether a row could be the header of a table.
 	Header func(cells []string) bool
+	// Times makes [Table.ShowsTime] work, which is slow on a large workbook.
+	Times bool
 }
 
 // Row is a row that is not blank. Its cells are trimmed, and it ends with the last that is filled.
@@ -64,6 +66,8 @@ type sheet struct {
 	separator rune
 	// texts holds the line and column of a workbook's cells that look like 1.234 and are not numbers.
 	texts map[[2]int]bool
+	// times holds those of the numbers that a workbook shows as times.
+	times map[[2]int]bool
 }
 
 // Read returns the tables of a CSV file or a workbook, in order. It is no error if there are none.

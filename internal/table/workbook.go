@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"regexp"
+	"strings"
 
 	"github.com/xuri/excelize/v2"
 
@@ -95,11 +96,36 @@ func readWorkbook(f source.File, l Layout, peek bool) (sheets []*sheet, err erro
 			if !peek {
 				s.findTexts(book)
 			}
+			if !peek && l.Times {
+				s.findTimes(book)
+			}
 			sheets = append(sheets, s)
 		}
 		return nil
 	})
 	return sheets, err
+}
+
+// ShowsTime reports whether a workbook formats a cell as a time, such as 1:30:00. Its number is then in days.
+func (t *Table) ShowsTime(row Row, column int) bool { return t.sheet.times[[2]int{row.Line, column}] }
+
+func (s *sheet) findTimes(book *excelize.File) {
+	s.times = map[[2]int]bool{}
+	rows, err := book.Rows(s.name)
+	if err != nil {
+		return
+	}
+	defer rows.Close()
+	for line, i := 1, 0; i < len(s.rows) && rows.Next(); line++ {
+		if shown, err := rows.Columns(excelize.Options{RawCellValue: false}); err == nil && s.rows[i].Line == line {
+			for column, cell := range s.rows[i].Cells[:min(len(shown), len(s.rows[i].Cells))] {
+				if strings.Contains(shown[column], ":") && !strings.Contains(cell, ":") {
+					s.times[[2]int{line, column}] = true
+				}
+			}
+			i++
+		}
+	}
 }
 
 var pointOrThousands = regexp.MustCompile(`^[1-9]\d{0,2}\.\d{3}$`)
