@@ -19,6 +19,11 @@ var formats = []format{
 	{"PlanetLab", isSeries(1), readSeries(1)},
 	{"Google", isSeries(2), readSeries(2)},
 	{"Bitbrains or Materna", isGWA, readGWA},
+	{"Azure readings", isAzureReadings, readSamples(1, 0, 4)},
+	{"Azure VM table", isAzureTable, readLives(azureLife)},
+	{"Alibaba machine usage", isAlibabaUsage, readSamples(0, 1, 2)},
+	{"arrivals", isArrivals, readLives(arrivalLife)},
+	{"usage table", isUsage, readUsage},
 }
 
 // Load reads one trace from files, folders and gzipped files or tar archives. The format is told by

@@ -1,0 +1,61 @@
+package trace_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stowage-solver/stowage/instances/trace"
+)
+
+func load(t *testing.T, text string) (*trace.Trace, error) {
+	path := filepath.Join(t.TempDir(), "a.csv")
+	require.NoError(t, os.WriteFile(path, []byte(text), 0o600))
+	return trace.Load(path)
+}
+
+func TestFormatsGiveTheSamePercentages(t *testing.T) {
+	for name, text := range map[string]string{
+		"PlanetLab":   "10\n20\n30\n",
+		"Google":      "10 1\n20 1\n30 1\n",
+		"Azure":       "0,a,1,90,10\n300,a,1,90,20\n600,a,1,90,30\n",
+		"Alibaba":     "m_1,0,5,1,,,1,1,1\nm_1,10,15,1,,,1,1,1\nm_1,300,20,1,,,1,1,1\nm_1,600,30,1,,,1,1,1\n",
+		"table":       "time,vm,cpu\n0,a,10%\n300,a,20%\n600,a,30%\n",
+		"saved table": "\ufeffUsage\r\n\r\nVM;Time;CPU %\r\na;2024-03-01 10:00;10,0\r\na;2024-03-01 10:05;20\r\n\r\na;2024-03-01 10:10;30\r\n",
+	} {
+		loaded, err := load(t, text)
+		require.NoError(t, err, name)
+		_, percent, err := loaded.Percentages()
+		require.NoError(t, err, name)
+		assert.Equal(t, [][]float32{{10, 20, 30}}, percent, name)
+	}
+}
+
+func TestLivesCoverTheStepsThatTheyTouch(t *testing.T) {
+	for text, want := range map[string][][]float32{
+		"vmid,cpu,mem,at,lt\n0,4,16,0,200\n1,2,4,400,300\n":                 {{100, 0, 0}, {0, 100, 100}},
+		"a,s,d,0,600,90,25,80,Unknown,2,4\nb,s,d,300,600,9,5,8,x,>24,>64\n": {{25, 25}, {0, 5}},
+	} {
+		loaded, err := load(t, text)
+		require.NoError(t, err)
+		_, percent, err := loaded.Percentages()
+		require.NoError(t, err)
+		assert.Equal(t, want, percent)
+	}
+}
+
+func TestBadInputNamesItsPlace(t *testing.T) {
+	for text, want := range map[string]string{
+		"time,vm,cpu\n0,a,1\nsoon,a,1\n":          "a.csv:3",
+		"time,vm,cpu\n0,a,1\n300,a,5%\n":          "both percentages and quantities",
+		"vmid,cpu,mem,at,lt\n0,4,16,0,1e14\n":     "above the limit",
+		"vmid,cpu,mem,at,lt\n0,4,16,0,1\n1,4,x\n": "a.csv:3",
+		"hello\n": "no known kind of trace",
+	} {
+		_, err := load(t, text)
+		assert.ErrorContains(t, err, want)
+	}
+}

@@ -1,0 +1,107 @@
+package trace
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/internal/table"
+)
+
+var (
+	timeHeadings = []string{"time", "timestamp", "seconds"}
+	vmHeadings   = []string{"vm", "name", "pod"}
+	cpuHeadings  = []string{"cpu", "cpupercent", "cpuusage"}
+	usageLayout  = table.Layout{Times: true, Header: func(cells []string) bool {
+		return columnOf(cells, timeHeadings) >= 0 && columnOf(cells, vmHeadings) >= 0 && columnOf(cells, cpuHeadings) >= 0
+	}}
+)
+
+func columnOf(header, headings []string) int {
+	return slices.IndexFunc(header, func(cell string) bool {
+		return slices.Contains(headings, table.Key(strings.ReplaceAll(cell, "%", "")))
+	})
+}
+
+func isUsage(f source.File) bool { return len(table.Peek(f, usageLayout)) > 0 }
+
+// readUsage reads tables of time, vm and cpu. The step is the commonest gap between a VM's samples.
+func readUsage(t *Trace, files []source.File) error {
+	var all readings
+	for _, f := range files {
+		tables, err := table.Read(f, usageLayout)
+		if err != nil {
+			return err
+		}
+		for _, usage := range tables {
+			if all.addUsage(usage); usage.Err != nil {
+				return usage.Err
+			}
+			if len(usage.Header.Cells) > 3 {
+				t.notef("Only the time, VM and CPU of %s are used. Other resources are reserved at each VM's size.", f.Name)
+			}
+		}
+	}
+	gaps := map[float64]int{}
+	for _, samples := range all.samples {
+		for i := 1; i < len(samples); i++ {
+			if gap := math.Round(math.Abs(samples[i].seconds - samples[i-1].seconds)); gap > 0 {
+				if gaps[gap]++; gaps[gap] > gaps[t.step] {
+					t.step = gap
+				}
+			}
+		}
+	}
+	return all.resample(t, true)
+}
+
+func (r *readings) addUsage(t *table.Table) {
+	header := t.Header.Cells
+	times, cpu := usageTimes(t, columnOf(header, timeHeadings)), columnOf(header, cpuHeadings)
+	percentages := strings.Contains(header[cpu], "%") || table.Key(header[cpu]) == "cpupercent"
+	names := columnOf(header, vmHeadings)
+	for i, number := range t.Numbers(cpu, false) {
+		row, use := t.Rows[i], number.Float()
+		absolute := number.Unit != "%" && !percentages
+		vm := r.vm(t.Text(row, names), t.File, row.Line)
+		switch {
+		case !number.Known() || !(use >= 0 && use <= maxValue):
+			t.Fail(row.Line, cpu, "the use of CPU must be a number of 0 or more")
+		case number.Unit == "m" && absolute:
+			use /= 1000
+		case number.Unit != "" && number.Unit != "%":
+			t.Fail(row.Line, cpu, "unknown unit %.20q: write a number, thousandths as in 500m, or a percentage", number.Unit)
+		}
+		if len(r.samples[vm]) > 0 && r.vms[vm].absolute != absolute {
+			t.Fail(row.Line, cpu, "this VM has both percentages and quantities: write one kind")
+		}
+		r.vms[vm].absolute = absolute
+		r.add(vm, times[i], use)
+	}
+}
+
+func usageTimes(t *table.Table, column int) []float64 {
+	const secondsInDay = 86400
+	times := make([]float64, len(t.Rows))
+	for i, row := range t.Rows {
+		cell := t.Text(row, column)
+		if seconds, isDate := parseDate(cell); isDate {
+			// The cell is changed so that the rest of the column reads as numbers.
+			times[i], row.Cells[column] = seconds, "0"
+		} else if !table.IsNumber(cell) {
+			t.Fail(row.Line, column, "%.40q is no time: %s", cell, timeHint)
+		}
+	}
+	for i, number := range t.Numbers(column, false) {
+		switch value := number.Float(); {
+		case number.Unit != "" && number.Unit != "s" || !(value >= 0 && value <= maxValue):
+			t.Fail(t.Rows[i].Line, column, "this is no time: %s", timeHint)
+		case t.ShowsTime(t.Rows[i], column):
+			times[i] += value * secondsInDay
+		default:
+			times[i] += epochSeconds(value)
+		}
+	}
+	return times
+}
