@@ -60,8 +60,8 @@ func readGWAFile(f source.File) (vm series, samples []sample, err error) {
 	var used, percent float64
 	err = eachRecord(f, func(r *record) {
 		cell := r.text(gwaTime, "the time")
-		seconds, ok := parseNumber(cell)
-		if ok {
+		var seconds float64
+		if ok := isNumber(cell); ok {
 			seconds = epochSeconds(r.number(gwaTime, "the time"))
 		} else if seconds, ok = parseDate(cell); !ok {
 			if !isGWAHeader(r.cells) {
