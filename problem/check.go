@@ -31,6 +31,7 @@ type Violation struct {
 // The names that [Check] gives to breaches of the problem itself, as opposed to its rules.
 const (
 	RuleCapacity = "capacity"
+	RuleCells    = "cells"
 	RulePinned   = "pinned"
 	RuleCordoned = "cordoned"
 	RuleDrain    = "drain"
@@ -77,6 +78,9 @@ func (p *Problem) validatePlacement(pl Placement) error {
 		return fmt.Errorf("the placement has %d VMs and %d hosts, but the problem has %d and %d",
 			len(pl.Host), len(pl.On), len(p.VMs), len(p.Hosts))
 	}
+	if pl.Cells != nil && len(pl.Cells) != len(p.VMs) {
+		return fmt.Errorf("the placement has cells for %d VMs, but the problem has %d", len(pl.Cells), len(p.VMs))
+	}
 	for vm, host := range pl.Host {
 		if host < NoHost || int(host) >= len(p.Hosts) {
 			return fmt.Errorf("VM %q is placed on host %d, which does not exist", p.VMs[vm].Name, host)
@@ -101,6 +105,7 @@ func (p *Problem) validatePlacement(pl Placement) error {
 
 func (p *Problem) violations(pl Placement) []Violation {
 	found := p.overloads(pl)
+	found = append(found, p.cellBreaches(pl)...)
 	found = append(found, p.misplaced(pl)...)
 	for h := range p.Hosts {
 		if name := p.Hosts[h].Name; p.Hosts[h].KeepOn && !pl.On[h] {

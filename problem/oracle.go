@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// oracle tracks a rule or goal that has no faster form, by judging the whole placement.
+// oracle tracks a rule or goal that has no faster form, by judging the whole placement. That
+// placement has no cells.
 type oracle struct {
 	problem   *Problem
 	placement Placement
@@ -17,7 +18,7 @@ type oracle struct {
 }
 
 func newOracle(p *Problem, judge func(Placement) int64) *oracle {
-	empty := p.Place(slices.Repeat([]HostID{NoHost}, len(p.VMs)))
+	empty := p.placeIn(slices.Repeat([]HostID{NoHost}, len(p.VMs)), nil)
 	return &oracle{problem: p, placement: empty, residents: make([]int, len(p.Hosts)), judge: judge}
 }
 

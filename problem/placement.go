@@ -9,6 +9,8 @@ import (
 type Placement struct {
 	// Host gives each VM's host, or NoHost.
 	Host []HostID
+	// Cells gives the cells that each VM takes on its host. It is nil if no host is divided.
+	Cells []CellSet
 	// On says for each host whether it is left on. A host with a VM must be.
 	On []bool
 	// Size gives a demand for each VM that is resized. It is nil in most placements.
@@ -19,7 +21,10 @@ type Placement struct {
 
 // Place returns the placement that puts each VM on the given host, and leaves on only the hosts
 // that hold a VM or must be kept on. A service's VMs with no host are stopped. It keeps the slice.
-func (p *Problem) Place(hosts []HostID) Placement {
+// Cells are chosen by [Problem.FillCells].
+func (p *Problem) Place(hosts []HostID) Placement { return p.FillCells(p.placeIn(hosts, nil)) }
+
+func (p *Problem) placeIn(hosts []HostID, cells []CellSet) Placement {
 	on := make([]bool, len(p.Hosts))
 	for h := range p.Hosts {
 		on[h] = p.Hosts[h].KeepOn
@@ -29,7 +34,7 @@ func (p *Problem) Place(hosts []HostID) Placement {
 			on[h] = true
 		}
 	}
-	pl := Placement{Host: hosts, On: on}
+	pl := Placement{Host: hosts, Cells: cells, On: on}
 	for _, service := range p.Services() {
 		for _, vm := range service.VMs {
 			if hosts[vm] == NoHost {
@@ -53,7 +58,10 @@ func (p *Problem) Start() Placement {
 
 // Clone returns a copy that can be changed without changing pl.
 func (pl Placement) Clone() Placement {
-	return Placement{Host: slices.Clone(pl.Host), On: slices.Clone(pl.On), Size: maps.Clone(pl.Size), Stopped: maps.Clone(pl.Stopped)}
+	return Placement{
+		Host: slices.Clone(pl.Host), Cells: slices.Clone(pl.Cells), On: slices.Clone(pl.On),
+		Size: maps.Clone(pl.Size), Stopped: maps.Clone(pl.Stopped),
+	}
 }
 
 // Demand returns what a VM takes from its host under the placement.
@@ -86,8 +94,8 @@ func (p *Problem) Loads(pl Placement) [][]int64 {
 	return loads
 }
 
-// Moved reports whether a running VM ends on another host.
+// Moved reports whether a running VM ends on another host, or in other cells of its own.
 func (p *Problem) Moved(pl Placement, vm VMID) bool {
 	home, host := p.Home(vm), pl.Host[vm]
-	return home != NoHost && host != NoHost && host != home
+	return home != NoHost && host != NoHost && (host != home || pl.Cells != nil && pl.Cells[vm] != p.HomeCells(vm))
 }

@@ -22,8 +22,10 @@ type Problem struct {
 	// Current gives the host on which each VM runs now, or NoHost for a new VM.
 	// Nil means that all are new.
 	Current []HostID
-	Rules   []Rule
-	Traffic []Flow
+	// CurrentCells gives the cells of its current host in which each VM runs. Nil means none.
+	CurrentCells []CellSet
+	Rules        []Rule
+	Traffic      []Flow
 	// Topology names the host labels that form the network tree, nearest first, such as rack then
 	// zone. See [Problem.Distance].
 	Topology []string
@@ -45,7 +47,14 @@ type Host struct {
 	Capacity []int64
 	// Overhead is the part of Capacity that the host uses itself while it is on. Nil means none.
 	Overhead []int64
-	Labels   map[string]string
+	// SoftCapacity is how much of each resource VMs may take before it counts as overuse. Nil means
+	// Capacity.
+	SoftCapacity []int64
+	// Cells divides the host into NUMA nodes or GPU cards, and gives what each offers to VMs of each
+	// resource. A resource that no cell has belongs to the host as a whole. Capacity still binds the
+	// host's total.
+	Cells  [][]int64
+	Labels map[string]string
 	// Cost is the price of having the host on, in any currency and period.
 	Cost  float64
 	Power Power
@@ -98,8 +107,13 @@ type VM struct {
 	Name string
 	// Demand has a quantity for each of the problem's resources.
 	Demand []int64
-	// Pinned keeps a running VM on its current host.
+	// Cells is over how many different cells the VM spreads its demand of the resources that its host
+	// divides, in equal shares that are rounded up. Zero means 1.
+	Cells int
+	// Pinned keeps a running VM on its current host, and in its current cells.
 	Pinned bool
+	// MoveCost is what moving the VM costs, for the goal that sums such costs.
+	MoveCost float64
 	// MoveSeconds is how long a migration takes. Zero means that it is estimated.
 	MoveSeconds float64
 	// DirtyRate is how fast the VM rewrites its memory, in bytes a second. Zero means the

@@ -23,7 +23,9 @@ type Validator interface {
 // Validate reports the first thing that makes the problem meaningless, such as a duplicate name
 // or a negative size. A problem that is only impossible to solve is valid.
 func (p *Problem) Validate() error {
-	steps := []func() error{p.validateResources, p.validateHosts, p.validateVMs, p.validateRules, p.validateServices, p.validateSettings}
+	steps := []func() error{
+		p.validateResources, p.validateHosts, p.validateVMs, p.validateCells, p.validateRules, p.validateServices, p.validateSettings,
+	}
 	for _, step := range steps {
 		if err := step(); err != nil {
 			return err
@@ -59,6 +61,11 @@ func (p *Problem) validateHost(host *Host, total []int64) error {
 	for r, quantity := range host.Overhead {
 		if quantity < 0 || quantity > host.Capacity[r] {
 			return fmt.Errorf("overhead of %s must be between 0 and its capacity", p.Resources[r].Name)
+		}
+	}
+	if host.SoftCapacity != nil {
+		if err := p.addQuantities("soft capacity", host.SoftCapacity, make([]int64, len(p.Resources))); err != nil {
+			return err
 		}
 	}
 	switch {
@@ -100,6 +107,8 @@ func (p *Problem) validateVM(id VMID, total []int64) error {
 		return outOfRange("move time", vm.MoveSeconds)
 	case vm.DemandWhenOn != nil && (len(vm.DemandWhenOn) != len(p.Resources) || slices.Min(vm.DemandWhenOn) < 0):
 		return errors.New("its demand when on needs a quantity of 0 or more for each resource")
+	case !inRange(vm.MoveCost):
+		return outOfRange("move cost", vm.MoveCost)
 	case !inRange(vm.DirtyRate):
 		return outOfRange("dirty rate", vm.DirtyRate)
 	case !inRange(vm.DrainSeconds):

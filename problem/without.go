@@ -8,12 +8,16 @@ import "slices"
 func (p *Problem) WithoutVMs(absent []bool) *Problem {
 	q := *p
 	q.VMs, q.Current, q.Rules = slices.Clone(p.VMs), slices.Clone(p.Current), slices.Clone(p.Rules)
+	q.CurrentCells = slices.Clone(p.CurrentCells)
 	nothing := make([]int64, len(p.Resources))
 	for vm := range q.VMs {
 		if absent[vm] {
 			q.VMs[vm] = VM{Name: p.VMs[vm].Name, Demand: nothing}
 			if q.Current != nil {
 				q.Current[vm] = NoHost
+			}
+			if q.CurrentCells != nil {
+				q.CurrentCells[vm] = 0
 			}
 		}
 	}
