@@ -37,7 +37,10 @@ type Step struct {
 	Action         Action
 	VM             problem.VMID
 	From, To, Host problem.HostID
-	Size           []int64
+	// FromCells and ToCells are the VM's cells on From and on To. A migration between cells of one
+	// host has From equal to To, and holds both sets until it ends. A resize leaves both empty.
+	FromCells, ToCells problem.CellSet
+	Size               []int64
 	// After lists the steps that must have succeeded before this one starts, as indices into the
 	// plan's steps. In a plan that this package makes, they are all below the step's own.
 	After []int
