@@ -51,6 +51,9 @@ func readGWA(t *Trace, files []source.File) error {
 	if unsized > 0 {
 		t.notef("%d VMs never have CPU or memory provisioned, and get one core or 1 GiB.", unsized)
 	}
+	if err := all.passMidnights(t); err != nil {
+		return err
+	}
 	return all.resample(t, false)
 }
 

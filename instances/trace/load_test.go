@@ -19,12 +19,14 @@ func load(t *testing.T, text string) (*trace.Trace, error) {
 
 func TestFormatsGiveTheSamePercentages(t *testing.T) {
 	for name, text := range map[string]string{
-		"PlanetLab":   "10\n20\n30\n",
-		"Google":      "10 1\n20 1\n30 1\n",
-		"Azure":       "0,a,1,90,10\n300,a,1,90,20\n600,a,1,90,30\n",
-		"Alibaba":     "m_1,0,5,1,,,1,1,1\nm_1,10,15,1,,,1,1,1\nm_1,300,20,1,,,1,1,1\nm_1,600,30,1,,,1,1,1\n",
-		"table":       "time,vm,cpu\n0,a,10%\n300,a,20%\n600,a,30%\n",
-		"saved table": "\ufeffUsage\r\n\r\nVM;Time;CPU %\r\na;2024-03-01 10:00;10,0\r\na;2024-03-01 10:05;20\r\n\r\na;2024-03-01 10:10;30\r\n",
+		"PlanetLab":    "10\n20\n30\n",
+		"Google":       "10 1\n20 1\n30 1\n",
+		"Azure":        "0,a,1,90,10\n300,a,1,90,20\n600,a,1,90,30\n",
+		"Alibaba":      "m_1,0,5,1,,,1,1,1\nm_1,10,15,1,,,1,1,1\nm_1,300,20,1,,,1,1,1\nm_1,600,30,1,,,1,1,1\n",
+		"table":        "time,vm,cpu\n0,a,10%\n300,a,20%\n600,a,30%\n",
+		"midnight":     "time,vm,cpu\n23:55,a,10%\n00:00,a,20%\n00:05,a,30%\n",
+		"newest first": "time,vm,cpu\n10:10,a,30%\n10:05,a,20%\n10:00,a,10%\n",
+		"saved table":  "\ufeffUsage\r\n\r\nVM;Time;CPU %\r\na;2024-03-01 10:00;10,0\r\na;2024-03-01 10:05;20\r\n\r\na;2024-03-01 10:10;30\r\n",
 	} {
 		loaded, err := load(t, text)
 		require.NoError(t, err, name)
@@ -49,10 +51,12 @@ func TestLivesCoverTheStepsThatTheyTouch(t *testing.T) {
 
 func TestBadInputNamesItsPlace(t *testing.T) {
 	for text, want := range map[string]string{
-		"time,vm,cpu\n0,a,1\nsoon,a,1\n":          "a.csv:3",
-		"time,vm,cpu\n0,a,1\n300,a,5%\n":          "both percentages and quantities",
-		"vmid,cpu,mem,at,lt\n0,4,16,0,1e14\n":     "above the limit",
-		"vmid,cpu,mem,at,lt\n0,4,16,0,1\n1,4,x\n": "a.csv:3",
+		"time,vm,cpu\n0,a,1\nsoon,a,1\n":                 "a.csv:3",
+		"time,vm,cpu\n0,a,1\n300,a,5%\n":                 "both percentages and quantities",
+		"vmid,cpu,mem,at,lt\n0,4,16,0,1e14\n":            "above the limit",
+		"vmid,cpu,mem,at,lt\n0,4,16,0,1\n1,4,x\n":        "a.csv:3",
+		"time,vm,cpu\n00:00,a,1\n00:05,a,1\n23:55,a,1\n": "cross midnight",
+		"time,vm,cpu\n23:50,a,1\n23:55,a,1\n00:00,b,1\n": "cross midnight",
 		"hello\n": "no known kind of trace",
 	} {
 		_, err := load(t, text)

@@ -43,6 +43,9 @@ func readUsage(t *Trace, files []source.File) error {
 			}
 		}
 	}
+	if err := all.passMidnights(t); err != nil {
+		return err
+	}
 	gaps := map[float64]int{}
 	for _, samples := range all.samples {
 		for i := 1; i < len(samples); i++ {
@@ -82,7 +85,6 @@ func (r *readings) addUsage(t *table.Table) {
 }
 
 func usageTimes(t *table.Table, column int) []float64 {
-	const secondsInDay = 86400
 	times := make([]float64, len(t.Rows))
 	for i, row := range t.Rows {
 		cell := t.Text(row, column)
@@ -93,6 +95,8 @@ func usageTimes(t *table.Table, column int) []float64 {
 			t.Fail(row.Line, column, "%.40q is no time: %s", cell, timeHint)
 		}
 	}
+	// A workbook keeps a time of day as a part of a day.
+	timesOfDay := true
 	for i, number := range t.Numbers(column, false) {
 		switch value := number.Float(); {
 		case number.Unit != "" && number.Unit != "s" || !(value >= 0 && value <= maxValue):
@@ -101,6 +105,12 @@ func usageTimes(t *table.Table, column int) []float64 {
 			times[i] += value * secondsInDay
 		default:
 			times[i] += epochSeconds(value)
+		}
+		timesOfDay = timesOfDay && (times[i] < 0 || times[i] < secondsInDay && t.ShowsTime(t.Rows[i], column))
+	}
+	for i := range times {
+		if timesOfDay && times[i] >= 0 {
+			times[i] += dateless
 		}
 	}
 	return times
