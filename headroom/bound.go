@@ -39,7 +39,7 @@ func (c *contest) certify(impossible string) (solvers.Answer, error) {
 		answer.Impossible = impossible
 	}
 	form := &m.Goals[0]
-	if form.On != nil && form.Usage == nil && form.Load == nil && form.Track == nil && !best.breached && len(best.hopeless) == 0 {
+	if form.On != nil && form.Usage == nil && !form.Intricate() && !best.breached && len(best.hopeless) == 0 {
 		bound, err := c.survivalBound(form)
 		if err != nil {
 			return answer, err

@@ -201,9 +201,13 @@ func (s *State) trackerObjection(u Unit, to HostID, v Unit) int32 {
 		}
 	})
 	for _, change := range s.ruleChanges {
-		if change.delta > 0 {
-			return int32(s.forms.tracked[change.tracker].rule)
+		if change.delta <= 0 {
+			continue
 		}
+		if shared, is := s.rules[change.tracker].(*requirementTracker); is {
+			return int32(shared.blamed)
+		}
+		return int32(s.forms.tracked[change.tracker].rule)
 	}
 	return noRule
 }

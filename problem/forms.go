@@ -21,6 +21,7 @@ type Forms struct {
 	gatherings   []gathering
 	limits       []ruleLimit
 	tracked      []tracked
+	requirements []ruleRequirement
 	gates        []gated
 	// lenient says that some limit is judged only on arrival.
 	lenient bool
@@ -58,6 +59,10 @@ type tracked struct {
 	// vms is nil for a tracker that follows every VM.
 	vms   []VMID
 	start func() Tracker
+	// sharers are the other rules that the tracker serves.
+	sharers []int
+	// ration is set if that is what the tracker follows.
+	ration *Ration
 }
 
 type gated struct {
@@ -110,6 +115,21 @@ type Domains struct {
 
 // Of returns the domain of a host, counted from 0.
 func (d *Domains) Of(h HostID) int { return int(d.of[h]) }
+
+// crossing returns the domains that a move leaves and enters, each -1 if there is none.
+func (d *Domains) crossing(from, to HostID) (left, entered int32) {
+	left, entered = -1, -1
+	if from != NoHost {
+		left = d.of[from]
+	}
+	if to != NoHost {
+		entered = d.of[to]
+	}
+	if left == entered {
+		return -1, -1
+	}
+	return left, entered
+}
 
 // Len returns the number of domains.
 func (d *Domains) Len() int { return d.count }
@@ -167,6 +187,7 @@ func bindRules(p *Problem) *Forms {
 			f.Track(nil, func() Tracker { return newRuleOracle(p, rule) })
 		}
 	}
+	f.trackRequirements()
 	return f
 }
 

@@ -37,11 +37,16 @@ type GoalForm struct {
 	UsageOf int
 	// Load scores a host that is on by what it has free of each resource. It must not keep free.
 	Load func(h HostID, free []int64) int64
+	// Hinges score every host, on or off, by what it has free. The search prices them faster than Load.
+	Hinges []Hinge
 	// Move is the score of each running VM that ends on another host.
 	Move int64
 	// Track starts a tracker, whose value is a part of the score.
 	Track func() Tracker
-	// Linear restates Load and Track for solvers that build a [Program], which refuse them without it.
+	// Swing, if not 0, is the most that one VM's move changes the tracker's value. It lets the search
+	// dismiss most moves without asking the tracker.
+	Swing int64
+	// Linear restates Load, Hinges and Track for solvers that build a [Program], which refuse them without it.
 	Linear *LinearGoal
 	// Peak makes the score the highest share of any resource in use on any host, out of [FullShare].
 	Peak bool
@@ -50,6 +55,10 @@ type GoalForm struct {
 	// Signed says that the score may be negative, so that nothing bounds it.
 	Signed bool
 }
+
+// Intricate reports whether the score depends on more than which hosts are on, their usage and the
+// number of moves.
+func (f *GoalForm) Intricate() bool { return f.Load != nil || f.Hinges != nil || f.Track != nil }
 
 // The built-in goals.
 var (
@@ -66,10 +75,12 @@ var (
 	Traffic Goal = trafficGoal{}
 	// Moves is the number of running VMs that end on another host.
 	Moves Goal = movesGoal{}
+	// MoveCost is the summed [VM.MoveCost] of the running VMs that end on another host.
+	MoveCost Goal = moveCostGoal{}
 )
 
 // BuiltinGoals returns the goals that problem files and commands can name.
-func BuiltinGoals() []Goal { return []Goal{Hosts, Cost, Energy, Balance, Traffic, Moves} }
+func BuiltinGoals() []Goal { return []Goal{Hosts, Cost, Energy, Balance, Traffic, Moves, MoveCost} }
 
 // GoalNamed returns the built-in goal with that name, in any letter case.
 func GoalNamed(name string) (Goal, bool) {
@@ -88,6 +99,15 @@ func unitFor(total float64) float64 {
 		return 1
 	}
 	return math.Pow10(max(-300, int(math.Ceil(math.Log10(total)))-14))
+}
+
+// unitOfMultiples returns the unit for a score that sums multiples of some numbers, up to a total.
+// It is 1 if they are whole and that is exact.
+func unitOfMultiples(total float64, numbers ...float64) float64 {
+	if total < 1<<53 && !slices.ContainsFunc(numbers, func(number float64) bool { return number != math.Trunc(number) }) {
+		return 1
+	}
+	return unitFor(total)
 }
 
 func inUnits(value, unit float64) int64 { return int64(math.Round(value / unit)) }

@@ -53,7 +53,7 @@ type LinearRule struct {
 	Kind  HostKind
 }
 
-// LinearGoal states the parts Load and Track of a [GoalForm] as a sum, in points of score.
+// LinearGoal states the parts Load, Hinges and Track of a [GoalForm] as a sum, in points of score.
 type LinearGoal struct {
 	Write func(Program) Sum
 	Kind  HostKind
@@ -71,10 +71,12 @@ func (f *Forms) Linear(rows LinearRule) {
 func (m *Model) LinearRules(yield func(rule int, rows []LinearRule) bool) {
 	last := -1
 	for _, tracked := range m.forms.tracked {
-		if tracked.rule != last && !yield(tracked.rule, m.forms.linear[tracked.rule]) {
-			return
+		for _, rule := range append([]int{tracked.rule}, tracked.sharers...) {
+			if rule != last && !yield(rule, m.forms.linear[rule]) {
+				return
+			}
+			last = rule
 		}
-		last = tracked.rule
 	}
 }
 

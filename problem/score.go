@@ -17,7 +17,7 @@ func (s *State) startGoals() {
 	for g := range s.goals {
 		form := &s.Goals[g]
 		goal := &s.goals[g]
-		*goal = goalState{GoalForm: form, byHost: form.On != nil || form.Usage != nil || form.Load != nil}
+		*goal = goalState{GoalForm: form, byHost: form.On != nil || form.Usage != nil || form.Load != nil || form.Hinges != nil}
 		if form.Track != nil {
 			goal.tracker = form.Track()
 		}
@@ -72,21 +72,33 @@ func (s *State) peak() int64 {
 }
 
 func (s *State) hostScore(goal *goalState, h HostID, free []int64, residents int) int64 {
-	if residents == 0 && !s.keptOn[h] {
-		return 0
-	}
 	var score int64
-	if goal.On != nil {
-		score = goal.On[h]
+	for i := range goal.Hinges {
+		score += goal.Hinges[i].score(h, free)
 	}
-	if goal.Usage != nil {
-		if capacity := s.Problem.Hosts[h].Capacity[goal.UsageOf]; capacity > 0 {
-			used := capacity - max(0, free[goal.UsageOf])
-			score += int64(float64(goal.Usage[h])*float64(used)/float64(capacity) + 0.5)
+	if residents == 0 && !s.keptOn[h] {
+		return score
+	}
+	if goal.On != nil {
+		score += goal.On[h]
+	}
+	if goal.Usage == nil && goal.Load == nil {
+		return score
+	}
+	return score + goal.loadScore(s.Problem, h, free)
+}
+
+// loadScore returns the parts Usage and Load for a host that is on.
+func (f *GoalForm) loadScore(p *Problem, h HostID, free []int64) int64 {
+	var score int64
+	if f.Usage != nil {
+		if capacity := p.Hosts[h].Capacity[f.UsageOf]; capacity > 0 {
+			used := capacity - max(0, free[f.UsageOf])
+			score += int64(float64(f.Usage[h])*float64(used)/float64(capacity) + 0.5)
 		}
 	}
-	if goal.Load != nil {
-		score += goal.Load(h, free)
+	if f.Load != nil {
+		score += f.Load(h, free)
 	}
 	return score
 }

@@ -71,6 +71,15 @@ func (b blindRule) Bind(f *Forms) {
 	for i := len(before.tracked); i < len(f.tracked); i++ {
 		f.tracked[i].vms = b.followed(f.tracked[i].vms)
 	}
+	stated := len(f.requirements)
+	f.requirements = f.requirements[:len(before.requirements)]
+	for _, r := range f.requirements[len(before.requirements):stated] {
+		of := b.present(r.Of)
+		r.If, r.Of, r.excused = b.present(r.If), of, int32(len(r.Of)-len(of))
+		if len(r.If) > 0 {
+			f.requirements = append(f.requirements, r)
+		}
+	}
 	for i := len(before.gates); i < len(f.gates); i++ {
 		f.gates[i].vms = b.present(f.gates[i].vms)
 	}

@@ -17,7 +17,7 @@ func isTraffic(m *problem.Model, g int) bool {
 // opaque reports whether a goal may tell any hosts apart, and fall as VMs are placed.
 func opaque(m *problem.Model, g int) bool {
 	form := &m.Goals[g]
-	return form.Signed || form.Load != nil || form.Track != nil && !isTraffic(m, g)
+	return form.Signed || form.Intricate() && !isTraffic(m, g)
 }
 
 // twinHosts gives, for each host, the last one before it that nothing tells from it, or NoHost.

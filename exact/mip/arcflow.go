@@ -92,7 +92,7 @@ func checkFlowScope(m *problem.Model) error {
 	for g, goal := range p.ActiveGoals() {
 		// With no VM running, moves are always zero.
 		form := &m.Goals[g]
-		if form.Usage != nil || form.Load != nil || form.Track != nil || form.Peak || form.Signed {
+		if form.Usage != nil || form.Intricate() || form.Peak || form.Signed {
 			return fmt.Errorf("the goal %q", goal.Name())
 		}
 	}

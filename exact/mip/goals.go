@@ -20,7 +20,7 @@ func refuseNonlinear(m *problem.Model) error {
 		}
 	}
 	for g, goal := range m.Problem.ActiveGoals() {
-		if form := &m.Goals[g]; form.Linear == nil && (form.Load != nil || form.Track != nil) {
+		if form := &m.Goals[g]; form.Linear == nil && form.Intricate() {
 			return fmt.Errorf(format, solvers.ErrInvalid, "goal", goal.Name())
 		}
 	}

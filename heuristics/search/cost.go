@@ -11,7 +11,7 @@ import (
 // does well where hosts have room, and pulls, which repair after themselves, where they are full.
 func (w *worker) lowerCost() {
 	form := &w.s.Goals[w.stage.goal]
-	anneals := form.Track != nil || form.Load != nil || form.Usage != nil
+	anneals := form.Intricate() || form.Usage != nil
 	if !anneals && form.Move == 0 {
 		return
 	}
@@ -46,7 +46,7 @@ func (w *worker) lowerCost() {
 // strays returns the placed units that the goal may want elsewhere, in random order.
 func (w *worker) strays() []problem.Unit {
 	s := w.s
-	onlyMoves := s.Goals[w.stage.goal].Track == nil && s.Goals[w.stage.goal].Load == nil
+	onlyMoves := !s.Goals[w.stage.goal].Intricate()
 	var units []problem.Unit
 	for u := range problem.Unit(s.Units()) {
 		h := s.Host(u)

@@ -21,7 +21,7 @@ func (w *worker) shrinkFleet() {
 	}
 	const mostIdleRounds = 300
 	for round, idle := 0, 0; w.carryOn() && idle < mostIdleRounds; round++ {
-		if round%16 == 15 && (form.Usage != nil || form.Load != nil || form.Track != nil) {
+		if round%16 == 15 && (form.Usage != nil || form.Intricate()) {
 			w.anneal(int64(c.effort * workPerUnit * 16))
 		}
 		w.closeEmptyHosts()

@@ -141,8 +141,8 @@ func (w *worker) prepare() {
 	w.charged, w.settledVMsStay = w.charged[:0], w.team.evicts
 	for g, form := range s.Goals[:goal+1] {
 		onlyInUse = onlyInUse || form.On != nil
-		w.settledVMsStay = w.settledVMsStay && !form.Peak && form.Track == nil && form.Load == nil
-		if form.Track != nil || form.Load != nil {
+		w.settledVMsStay = w.settledVMsStay && !form.Peak && !form.Intricate()
+		if form.Intricate() {
 			w.charged = append(w.charged, chargedGoal{goal: g, price: w.priceOf(g)})
 		}
 		switch {
