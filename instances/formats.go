@@ -7,9 +7,11 @@ import (
 	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/instances/kubernetes"
 	"github.com/stowage-solver/stowage/instances/offer"
+	"github.com/stowage-solver/stowage/instances/openb"
 	"github.com/stowage-solver/stowage/instances/openstack"
 	"github.com/stowage-solver/stowage/instances/problemfile"
 	"github.com/stowage-solver/stowage/instances/proxmox"
+	"github.com/stowage-solver/stowage/instances/roadef"
 	"github.com/stowage-solver/stowage/instances/spreadsheet"
 	"github.com/stowage-solver/stowage/instances/swf"
 	"github.com/stowage-solver/stowage/instances/vbp"
@@ -37,6 +39,11 @@ var formats = []format{
 	exportOf(export.OpenStack, openstack.Recognize, priced(openstack.Read), openstack.Allowances()...),
 	exportOf(export.VSphere, vsphere.Recognize, priced(vsphere.Read), vsphere.Allowances()...),
 	oneFile("alibaba", alibaba.Recognize, benchmark(alibaba.Read)),
+	severalFiles("alibaba-gpu", openb.Recognize, openb.Read),
+	severalFiles("roadef", roadef.Recognize, func(files []source.File) (*problem.Problem, []string, error) {
+		p, err := roadef.Read(files)
+		return p, nil, err
+	}),
 	oneFile("vbp", vbp.Recognize, benchmark(vbp.Read)),
 	oneFile("vmp", vmp.Recognize, benchmark(vmp.Read)),
 	exportOf(export.Spreadsheet, spreadsheet.Recognize, priced(spreadsheet.Read)),
@@ -92,6 +99,22 @@ func oneFile(name string, recognize func(head []byte) bool, read fileReader) for
 	}
 }
 
+// severalFiles describes a format of public data that spans files, and has no prices.
+func severalFiles(name string, claims func([]source.File) bool, read func([]source.File) (*problem.Problem, []string, error)) format {
+	unpriced := func(files []source.File, _ export.Options, c *offer.Catalogue) (*Instance, error) {
+		if c != nil {
+			return nil, refusePrices(c, files[0].Name)
+		}
+		p, notes, err := read(files)
+		return &Instance{Problem: p, Notes: notes}, err
+	}
+	return format{name: name, claims: claims, read: unpriced}
+}
+
+func refusePrices(c *offer.Catalogue, name string) error {
+	return c.Errorf(0, "a table of prices goes with an export or a problem file: convert %s first", name)
+}
+
 // exportOf describes a platform's export.
 func exportOf(name string, claims func([]source.File) bool, read exportReader, allowances ...string) format {
 	validated := func(files []source.File, o export.Options, c *offer.Catalogue) (*Instance, error) {
@@ -111,7 +134,7 @@ func exportOf(name string, claims func([]source.File) bool, read exportReader, a
 func benchmark(read func(name string, data []byte) (*problem.Problem, error)) fileReader {
 	return func(name string, data []byte, c *offer.Catalogue) (*problem.Problem, []string, error) {
 		if c != nil {
-			return nil, nil, c.Errorf(0, "a table of prices goes with an export or a problem file: convert %s first", name)
+			return nil, nil, refusePrices(c, name)
 		}
 		p, err := read(name, data)
 		return p, nil, err
@@ -132,5 +155,6 @@ func unclaimed(files []source.File) error {
 	}
 	return source.Errorf(files[0].Name, 1,
 		"unknown format: expected a problem file (YAML or JSON with hosts and vms), an export of Kubernetes, vSphere (RVTools), "+
-			"Proxmox VE or OpenStack, tables of hosts and VMs, a .vbp or .vmp file, or an Alibaba application list")
+			"Proxmox VE or OpenStack, tables of hosts and VMs, a .vbp or .vmp file, a ROADEF model and assignment, "+
+			"Alibaba's applications or GPU lists, or ByteDance's snapshot")
 }

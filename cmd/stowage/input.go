@@ -34,7 +34,7 @@ type input struct {
 
 // benchmark reports whether the input is a packing instance, of which nobody asks what happens if a host fails.
 func (in *input) benchmark() bool {
-	return slices.Contains([]string{"vbp", "vmp", "alibaba"}, in.format)
+	return slices.Contains([]string{"vbp", "vmp", "alibaba", "alibaba-gpu", "roadef", "bytedance"}, in.format)
 }
 
 // problemInput makes a command take FILE... and the flags that change the problem in them.
