@@ -9,7 +9,7 @@ import (
 // division is a host's cells, made ready for choosing among them. Its methods take what is free by
 // cell and then resource.
 type division struct {
-	cells, width int
+	id, cells, width int
 	// resources lists those that are divided.
 	resources []int
 	// room is what is free on the empty host.
@@ -40,15 +40,12 @@ type need struct {
 	cells int
 }
 
-func needOf(demand []int64, cells int) need {
-	if cells <= 1 {
-		return need{demand, 1}
-	}
-	share := make([]int64, len(demand))
+// needIn returns the need of a demand that is spread over so many cells, and keeps it in share.
+func needIn(share, demand []int64, cells int) need {
 	for r, quantity := range demand {
 		share[r] = shareOf(quantity, cells)
 	}
-	return need{share, cells}
+	return need{share, max(cells, 1)}
 }
 
 // taken returns how many cells the need takes here.
@@ -145,9 +142,18 @@ type lodger struct {
 // packSteps limits the search for the cells of one host's VMs.
 const packSteps = 2000
 
-// pack gives cells to the lodgers, which it reorders, and reports whether all have room. If it finds
-// no such way, each gets what pick gives it. It leaves free as it was.
-func (d *division) pack(free []int64, lodgers []lodger) bool {
+// packing is how a search for cells ended.
+type packing int
+
+const (
+	packed packing = iota
+	unpackable
+	undecided
+)
+
+// pack gives cells to the lodgers, which it reorders. If it finds no way in which all have room,
+// each gets what pick gives it. It leaves free as it was.
+func (d *division) pack(free []int64, lodgers []lodger) packing {
 	size := func(l lodger) (sum float64) {
 		for _, r := range d.resources {
 			sum += float64(l.share[r]) * d.scale[r]
@@ -158,13 +164,20 @@ func (d *division) pack(free []int64, lodgers []lodger) bool {
 		return cmp.Or(cmp.Compare(size(b), size(a)), cmp.Compare(b.cells, a.cells), slices.Compare(b.share, a.share), cmp.Compare(a.vm, b.vm))
 	})
 	if d.packGreedily(free, lodgers) {
-		return true
+		return packed
 	}
 	for i := range lodgers {
 		lodgers[i].given = 0
 	}
 	steps := packSteps + len(lodgers)
-	return d.packFrom(free, lodgers, 0, &steps) || d.packGreedily(free, lodgers)
+	if d.packFrom(free, lodgers, 0, &steps) {
+		return packed
+	}
+	d.packGreedily(free, lodgers)
+	if steps > 0 {
+		return unpackable
+	}
+	return undecided
 }
 
 func (d *division) packGreedily(free []int64, lodgers []lodger) bool {
@@ -238,7 +251,7 @@ func (p *Problem) FillCells(pl Placement) Placement {
 		case h == p.Home(vm) && p.HomeCells(vm).Len() == taken:
 			cells[vm] = p.HomeCells(vm)
 		case taken > 0:
-			lodgers[h] = append(lodgers[h], lodger{need: needOf(demand, taken), vm: vm})
+			lodgers[h] = append(lodgers[h], lodger{need: needIn(make([]int64, len(demand)), demand, taken), vm: vm})
 		}
 	}
 	pl.Cells = cells

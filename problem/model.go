@@ -26,6 +26,7 @@ type Model struct {
 	width int
 	// room is what each host offers to VMs, by host and then resource.
 	room []int64
+	cellModel
 
 	units   []unit
 	unitOf  []Unit
@@ -75,7 +76,7 @@ func Compile(p *Problem) (*Model, error) {
 func CompileSlots(p *Problem) *Model { return compile(p, false) }
 
 func compile(p *Problem, merge bool) *Model {
-	m := &Model{Problem: p, forms: bindRules(p), width: len(p.Resources)}
+	m := &Model{Problem: p, forms: bindRules(p), width: len(p.Resources), cellModel: newCellModel(p)}
 	for _, goal := range p.ActiveGoals() {
 		m.Goals = append(m.Goals, bindGoal(p, goal))
 	}
@@ -392,6 +393,7 @@ func (m *Model) Compare(u, v Unit) int {
 	return cmp.Or(
 		cmp.Compare(a.targets, b.targets),
 		cmp.Compare(a.members, b.members),
+		m.compareNeeds(u, v),
 		slices.CompareFunc(m.membershipsOf(u), m.membershipsOf(v), func(x, y membership) int {
 			return cmp.Or(cmp.Compare(x.group, y.group), cmp.Compare(x.count, y.count))
 		}),

@@ -18,6 +18,7 @@ type State struct {
 	keptOn []bool
 	// free is by host and then resource.
 	free []int64
+	cellState
 
 	tallies []tally
 	// placedOf counts the placed VMs of each group.
@@ -43,6 +44,7 @@ func NewState(m *Model) *State {
 		residents:  make([][]Unit, m.Hosts()),
 		slot:       make([]int32, m.Units()),
 		free:       slices.Clone(m.room),
+		cellState:  newCellState(m),
 		tallies:    make([]tally, m.domainCount),
 		placedOf:   make([]int32, len(m.groups)),
 		unplaced:   len(m.unitOf),
@@ -74,13 +76,15 @@ func (s *State) Residents(h HostID) []Unit { return s.residents[h] }
 // Free returns what a host has left of each resource. It is negative where the host is overloaded.
 func (s *State) Free(h HostID) []int64 { return s.free[int(h)*s.width:][:s.width] }
 
-// Fits reports whether the host has room for the unit as well.
-func (s *State) Fits(u Unit, h HostID) bool { return Fits(s.Demand(u), s.Free(h)) }
+// Fits reports whether the host has room for the unit as well, in all and in its cells.
+func (s *State) Fits(u Unit, h HostID) bool {
+	return Fits(s.Demand(u), s.Free(h)) && (!s.Divided() || s.CellsFit(u, h))
+}
 
 // Accepts reports whether the unit fits on the host and the rules admit it.
 func (s *State) Accepts(u Unit, h HostID) bool { return s.Fits(u, h) && s.Admits(u, h) }
 
-// Moved returns how many running VMs are not on their current host.
+// Moved returns how many running VMs are not on their current host and in their current cells.
 func (s *State) Moved() int { return s.moved }
 
 // Unplaced returns how many VMs are on NoHost.
@@ -89,13 +93,25 @@ func (s *State) Unplaced() int { return s.unplaced }
 // Excess returns the summed value of the rules' trackers.
 func (s *State) Excess() int64 { return s.excess }
 
-// Move puts a unit on a host, or with NoHost takes it off its own.
+// Move puts a unit on a host, or with NoHost takes it off its own. If the host has cells, the unit
+// gets its current ones if this is its current host and they have room, or else the tightest that
+// have room, or else the least overloaded. So moving a unit back does not undo a move: see [State.MoveWith].
 func (s *State) Move(u Unit, to HostID) {
 	from := s.host[u]
 	if from == to {
 		return
 	}
+	if s.Divided() {
+		s.moveAndChoose(u, to)
+		return
+	}
 	s.chargeHosts(from, to, -1)
+	s.rehost(u, from, to)
+	s.chargeHosts(from, to, 1)
+	s.track(u, from, to)
+}
+
+func (s *State) rehost(u Unit, from, to HostID) {
 	if from == NoHost {
 		s.unplaced -= len(s.Members(u))
 	} else {
@@ -108,8 +124,6 @@ func (s *State) Move(u Unit, to HostID) {
 	}
 	s.host[u] = to
 	s.moved += s.Moves(u, to) - s.Moves(u, from)
-	s.chargeHosts(from, to, 1)
-	s.track(u, from, to)
 }
 
 func (s *State) leave(u Unit, h HostID) {
@@ -164,10 +178,28 @@ func (s *State) track(u Unit, from, to HostID) {
 }
 
 // Occupy gives an unplaced unit of a model from [CompileSlots] a new demand.
-func (s *State) Occupy(u Unit, demand []int64) { copy(s.Demand(u), demand) }
+func (s *State) Occupy(u Unit, demand []int64) { s.OccupyOver(u, demand, 1) }
 
-// Assign moves every unit to the host that the assignment gives it.
+// OccupyOver is Occupy for a VM that spreads over so many cells, like [VM.Cells].
+func (s *State) OccupyOver(u Unit, demand []int64, cells int) {
+	copy(s.Demand(u), demand)
+	if s.Divided() {
+		s.needs[u] = needIn(s.needs[u].share, demand, cells)
+	}
+}
+
+// Assign moves every unit to the host that the assignment gives it. One on its current host gets its
+// current cells, and Move chooses for the others. [State.Restore] keeps cells exactly.
 func (s *State) Assign(assignment []HostID) {
+	if s.Divided() {
+		for u, h := range assignment {
+			if h == s.Home(Unit(u)) {
+				s.MoveHome(Unit(u))
+			} else if h != s.host[u] {
+				s.Move(Unit(u), NoHost)
+			}
+		}
+	}
 	for u, h := range assignment {
 		s.Move(Unit(u), h)
 	}
@@ -182,11 +214,16 @@ func (m *Model) Homes() []HostID {
 	return homes
 }
 
-// Placement returns the placement of VMs that an assignment of units stands for.
+// Placement returns the placement of VMs that an assignment of units stands for. Its cells are
+// chosen afresh: [State.Snapshot] has a state's own.
 func (m *Model) Placement(assignment []HostID) Placement {
+	return m.Problem.Place(m.hostsOfVMs(assignment))
+}
+
+func (m *Model) hostsOfVMs(assignment []HostID) []HostID {
 	hosts := make([]HostID, len(m.unitOf))
 	for vm, u := range m.unitOf {
 		hosts[vm] = assignment[u]
 	}
-	return m.Problem.Place(hosts)
+	return hosts
 }

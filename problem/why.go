@@ -11,8 +11,7 @@ import (
 // Homeless returns why a unit could go on no host even in an empty fleet, or "" if it could.
 // The reason reads as a sentence about the unit's VMs, without its subject.
 func (m *Model) Homeless(u Unit) string {
-	demand := m.Demand(u)
-	if home := m.Home(u); home != NoHost && m.Allowed(u, home) && Fits(demand, m.Room(home)) {
+	if home := m.Home(u); home != NoHost && m.Allowed(u, home) && m.Holds(u, home) {
 		if m.Lenient() {
 			return ""
 		}
@@ -20,7 +19,7 @@ func (m *Model) Homeless(u Unit) string {
 	}
 	targets, _ := m.Targets(u)
 	for h := range targets.All() {
-		if m.Allowed(u, h) && Fits(demand, m.Room(h)) {
+		if m.Allowed(u, h) && m.Holds(u, h) {
 			return m.selfConflict(u)
 		}
 	}
@@ -60,9 +59,13 @@ func (m *Model) selfConflict(u Unit) string {
 // tooLarge says why the unit fits on none of the hosts, or returns "" if it fits on one.
 func (m *Model) tooLarge(u Unit, hosts HostSet, noun string) string {
 	demand, largest := m.Demand(u), make([]int64, m.width)
+	largeEnough := NoHost
 	for h := range hosts.All() {
 		if Fits(demand, m.Room(h)) {
-			return ""
+			if m.CellsHold(u, h) {
+				return ""
+			}
+			largeEnough = h
 		}
 		for r, room := range m.Room(h) {
 			largest[r] = max(largest[r], room)
@@ -70,6 +73,9 @@ func (m *Model) tooLarge(u Unit, hosts HostSet, noun string) string {
 	}
 	if hosts.Len() == 0 {
 		return "has no host to go on"
+	}
+	if largeEnough != NoHost {
+		return m.tooLargeForCells(u, largeEnough, noun)
 	}
 	needs := "needs"
 	if len(m.Members(u)) > 1 {
@@ -111,11 +117,7 @@ func (m *Model) WhyUnplaced(pl Placement, vms []VMID) []string {
 		return nil
 	}
 	s := NewState(m)
-	for vm, host := range pl.Host {
-		if host != NoHost {
-			s.Move(m.unitOf[vm], host)
-		}
-	}
+	s.Adopt(pl)
 	order := make([]int, len(vms))
 	for i := range order {
 		order[i] = i
@@ -160,6 +162,9 @@ func (s *State) Refusal(u Unit, h HostID) string {
 			return "lacks " + p.Resources[r].Format(lack) + " " + p.Resources[r].Name
 		}
 	}
+	if !s.CellsFit(u, h) {
+		return s.cellRefusal(u, h, s.Free(h), s.freeCells(h))
+	}
 	if rule := s.objection(u, h); rule != noRule {
 		return "refused by " + p.Rules[rule].Name()
 	}
@@ -170,18 +175,22 @@ func (s *State) Refusal(u Unit, h HostID) string {
 func (s *State) refusals(u Unit) string {
 	p := s.Problem
 	short, refusedBy, closed := make([]int, s.width), map[int32]int{}, 0
-	demand := s.Demand(u)
+	demand, scattered, lastScattered := s.Demand(u), 0, NoHost
 	for h := range HostID(s.Hosts()) {
 		if !s.Allowed(u, h) {
 			closed++
 			continue
 		}
-		if !s.Fits(u, h) {
+		if !Fits(demand, s.Free(h)) {
 			r := 0
 			for demand[r] == 0 || demand[r] <= s.Free(h)[r] {
 				r++
 			}
 			short[r]++
+			continue
+		}
+		if !s.CellsFit(u, h) {
+			scattered, lastScattered = scattered+1, h
 			continue
 		}
 		rule := s.objection(u, h)
@@ -195,6 +204,9 @@ func (s *State) refusals(u Unit) string {
 		if hosts > 0 {
 			causes = append(causes, fmt.Sprintf("%d with too little %s free", hosts, p.Resources[r].Name))
 		}
+	}
+	if scattered > 0 {
+		causes = append(causes, fmt.Sprintf("%d with enough free in all, but not in the %ss that it needs", scattered, s.cellNoun(lastScattered)))
 	}
 	rules := slices.SortedFunc(maps.Keys(refusedBy), func(a, b int32) int {
 		return cmp.Or(cmp.Compare(refusedBy[b], refusedBy[a]), cmp.Compare(a, b))
