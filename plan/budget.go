@@ -24,7 +24,7 @@ func (d *draft) addBudgets() error {
 				}
 				if borrowers[j] > budget.Max {
 					p := d.model.Problem
-					return &Stuck{VMs: d.vmsOf(j), Reached: d.from.Host, message: fmt.Sprintf(
+					return &Stuck{VMs: d.vmsOf(j), Reached: d.from.Host, ReachedCells: d.from.Cells, message: fmt.Sprintf(
 						"%s must move together, but %s lets only %d move at once", p.ListVMs(d.vmsOf(j)), p.Rules[rule].Name(), budget.Max)}
 				}
 				d.legs[transfer].gives = append(d.legs[transfer].gives, claim{id, level{free: 1}})

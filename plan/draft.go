@@ -35,7 +35,7 @@ type draft struct {
 	from, to problem.Placement
 	legs     []leg
 	jobs     []job
-	// gatherings lists, for each VM that changes host, the groups that it must share a domain with.
+	// gatherings lists, for each VM that changes host or cells, the groups that it must share a domain with.
 	gatherings map[problem.VMID][]gathering
 	// travel is each VM's leg that ends on its target, or that stops it.
 	travel map[problem.VMID]legID
@@ -67,7 +67,7 @@ func newDraft(m *problem.Model, to problem.Placement, recreate map[problem.VMID]
 	jobOf := map[problem.VMID]jobID{}
 	for i := range to.Host {
 		vm := problem.VMID(i)
-		if _, resized := to.Size[vm]; !resized && from.Host[vm] == to.Host[vm] {
+		if _, resized := to.Size[vm]; !resized && !relocates(from, to, vm) {
 			continue
 		}
 		first, inConvoy := convoys[vm]
@@ -104,7 +104,7 @@ func (d *draft) findConvoys() map[problem.VMID]problem.VMID {
 		first := NoVM
 		for _, vm := range vms {
 			home, target := d.from.Host[vm], d.to.Host[vm]
-			if home != target {
+			if relocates(d.from, d.to, vm) {
 				d.gatherings[vm] = append(d.gatherings[vm], gathering{vms, per})
 			}
 			if home == problem.NoHost || target == problem.NoHost || sameDomain(per, home, target) {
@@ -136,6 +136,12 @@ func (d *draft) addLeg(j jobID, action Action, vm problem.VMID, from, to problem
 	d.legs = append(d.legs, leg{Step: d.costs.step(action, vm, from, to, size), job: j, size: size})
 	d.jobs[j].legs = append(d.jobs[j].legs, id)
 	if action != Resize && vm != NoVM {
+		if from != problem.NoHost {
+			d.legs[id].FromCells = d.from.CellsOf(vm)
+		}
+		if to != problem.NoHost && to == d.to.Host[vm] {
+			d.legs[id].ToCells = d.to.CellsOf(vm)
+		}
 		d.jobs[j].takes = d.price(d.jobs[j].takes, id)
 	}
 	return id
@@ -158,14 +164,15 @@ func (d *draft) price(takes []claim, id legID) []claim {
 		l.gives = d.serving(d.growth(l.Host, l.was, l.size), l.VM, l.size, kept)
 		return d.serving(append(takes, d.growth(l.Host, l.size, l.was)...), l.VM, l.was, kept)
 	}
-	l.gives = mergeClaims(d.presence(nil, l.VM, l.size, l.From, l.To))
+	left, entered := l.cellsCrossed()
+	l.gives = mergeClaims(d.lodging(d.presence(nil, l.VM, l.size, l.From, l.To), l.VM, l.From, left))
 	if l.Action == Start || l.Action == Evict {
 		l.gives = d.serving(l.gives, l.VM, l.size, nil)
 	}
 	if l.Action == Stop || l.Action == Evict {
 		takes = d.serving(takes, l.VM, l.size, nil)
 	}
-	return d.presence(takes, l.VM, l.size, l.To, l.From)
+	return d.lodging(d.arrival(takes, l.VM, l.size, l.To, l.From), l.VM, l.To, entered)
 }
 
 // addVM adds the legs of one VM. It shrinks before it moves and grows after, so that it travels light.
@@ -177,7 +184,7 @@ func (d *draft) addVM(vm problem.VMID, convoy jobID, recreate bool) {
 		light = smaller(was, size)
 	}
 	switch {
-	case home == target:
+	case !relocates(d.from, d.to, vm):
 		if home != problem.NoHost && !slices.Equal(was, size) {
 			d.addResize(vm, home, was, size)
 		}

@@ -6,18 +6,23 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// ledger follows one thing that steps take and give back: a resource of a host, the places
+// ledger follows one thing that steps take and give back: a resource of a host or of a cell, the places
 // that a limit allows in a domain, or the rate that a service can spare.
 type ledger struct {
 	// start is the level before the first step. pending is what jobs have yet to take.
 	start, pending level
 	// guarded says that free may be negative while there is no guard.
 	guarded bool
+	// closed says that the limit is judged on arrival and is broken at the start, so that even a VM
+	// that is in the domain already may change hosts only once it holds.
+	closed bool
 	// takers are the jobs that take from it.
 	takers []jobID
 	// The host and resource, or else the rule and a host of the domain.
 	host           problem.HostID
 	resource, rule int
+	// cell is empty unless the resource is that of one cell.
+	cell problem.CellSet
 	// service is nil unless the ledger holds a rate.
 	service *service
 }
@@ -57,16 +62,20 @@ func mergeClaims(claims []claim) []claim {
 }
 
 // books holds the ledgers of a plan: first one for each host and resource, then one for each limit
-// and domain where the VMs that leave and arrive cannot all be at once, and one for each service.
+// and domain where the VMs that leave and arrive cannot all be at once, and those of services, cells
+// and rations.
 type books struct {
 	model   *problem.Model
 	ledgers []ledger
 	limits  []ruleLimit
-	// bound lists the limits that count each VM that changes host.
+	// bound lists the limits that count each VM that changes host or cells.
 	bound    map[problem.VMID][]binding
 	ofDomain map[limitDomain]int32
 	// serviceOf is by VM, and nil if there are no services.
 	serviceOf []*service
+	// firstCell is the first ledger of each host's cells, and nil if no host is divided.
+	firstCell []int32
+	rations   []ration
 }
 
 type ruleLimit struct {
@@ -102,13 +111,15 @@ func newBooks(m *problem.Model, from, to problem.Placement) *books {
 		}
 	}
 	var scratch census
-	changes := func(vm problem.VMID) bool { return from.Host[vm] != to.Host[vm] }
+	changes := func(vm problem.VMID) bool { return relocates(from, to, vm) }
 	for rule, limit := range m.Limits {
 		if slices.ContainsFunc(limit.Of, changes) || slices.ContainsFunc(limit.If, changes) {
 			b.addLimit(ruleLimit{limit, rule, limit.Spreads()}, from, to, &scratch)
 		}
 	}
 	b.addServices(from)
+	b.addCells(from)
+	b.addRations()
 	return b
 }
 
@@ -147,7 +158,7 @@ func (b *books) addLimit(limit ruleLimit, from, to problem.Placement, c *census)
 			c.present[per.Of(home)] = c.present[per.Of(home)].plus(counts)
 			c.visited = append(c.visited, home)
 		}
-		if home != target {
+		if relocates(from, to, vm) {
 			b.bound[vm] = append(b.bound[vm], binding{id, counts})
 		}
 		if target != problem.NoHost && !sameDomain(per, home, target) {
@@ -158,6 +169,7 @@ func (b *books) addLimit(limit ruleLimit, from, to problem.Placement, c *census)
 	for _, h := range c.visited {
 		domain := per.Of(h)
 		l := ledger{start: level{free: int64(limit.Max)}.take(c.present[domain]), guarded: !limit.spreads, host: h, rule: limit.rule}
+		l.closed = limit.OnArrival && !l.holds(l.start)
 		if !l.holds(l.start.take(c.arriving[domain])) {
 			b.ofDomain[limitDomain{id, int32(domain)}] = int32(len(b.ledgers))
 			b.ledgers = append(b.ledgers, l)
@@ -172,7 +184,7 @@ func sameDomain(per *problem.Domains, a, b problem.HostID) bool {
 
 // presence appends what a VM of a size holds on a host, and would not on the other host.
 func (b *books) presence(claims []claim, vm problem.VMID, size []int64, h, other problem.HostID) []claim {
-	if h == problem.NoHost {
+	if h == problem.NoHost || h == other {
 		return claims
 	}
 	for r, quantity := range size {
@@ -186,7 +198,20 @@ func (b *books) presence(claims []claim, vm problem.VMID, size []int64, h, other
 			claims = append(claims, claim{id, bound.level})
 		}
 	}
-	return claims
+	return b.rationed(claims, vm, h)
+}
+
+// arrival appends what a VM takes to come to a host from another. That is its presence, and a claim
+// of nothing, which only waits, on each closed ledger of a domain that it stays in.
+func (b *books) arrival(claims []claim, vm problem.VMID, size []int64, h, from problem.HostID) []claim {
+	for _, bound := range b.bound[vm] {
+		if per := b.limits[bound.limit].Per; h != from && sameDomain(per, h, from) {
+			if id, booked := b.ofDomain[limitDomain{bound.limit, int32(per.Of(h))}]; booked && b.ledgers[id].closed {
+				claims = append(claims, claim{ledger: id})
+			}
+		}
+	}
+	return b.presence(claims, vm, size, h, from)
 }
 
 // growth returns what one size takes on a host beyond another.

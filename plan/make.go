@@ -56,6 +56,9 @@ func Reachable(m *problem.Model, to problem.Placement) (parked int, err error) {
 
 // order drafts and sequences a plan. A small one that needs parking is tried in several orders.
 func order(m *problem.Model, to problem.Placement, recreate map[problem.VMID]bool) (*draft, error) {
+	if err := refuseResizes(m.Problem, to); err != nil {
+		return nil, err
+	}
 	best := newDraft(m, to, recreate)
 	tries := min(12, 20_000/(1+len(best.jobs)*10+len(to.Host)))
 	err := best.sequence(func([]jobID) {})

@@ -28,9 +28,9 @@ func (q *sequencer) parkOne(blocked []jobID) bool {
 			return cmp.Or(-compareFlags(a.frees, b.frees), cmp.Compare(len(a.legs), len(b.legs)), cmp.Compare(a.seconds, b.seconds))
 		})
 		for _, p := range parcels {
-			if spot := q.findSpot(p.legs); spot != problem.NoHost {
+			if spot, cells := q.findSpot(p.legs); spot != problem.NoHost {
 				q.chose = q.chose || q.parked > 0
-				q.park(p.legs, spot)
+				q.park(p.legs, spot, cells)
 				return true
 			}
 		}
@@ -97,9 +97,10 @@ func (q *sequencer) frees(gives []claim, giver jobID) bool {
 	return frees
 }
 
-// findSpot returns a host on which the legs' VMs can wait. It prefers one that is on, and where
-// they take no room that another job needs.
-func (q *sequencer) findSpot(legs []legID) problem.HostID {
+// findSpot returns a host on which the legs' VMs can wait, and the cells of each. It prefers one that
+// is on, and where they take no room that another job needs. A single VM may also wait in other cells
+// of the host that it leaves, or of the one that it goes to.
+func (q *sequencer) findSpot(legs []legID) (problem.HostID, []problem.CellSet) {
 	head := &q.legs[legs[0]]
 	unit, hosts := q.model.UnitOf(head.VM), q.model.Hosts()
 	size := make([]int64, q.model.Width())
@@ -110,18 +111,21 @@ func (q *sequencer) findSpot(legs []legID) problem.HostID {
 	}
 	var takes []claim
 	var rulesAllow func(problem.HostID) bool
+	var cells, bestCells []problem.CellSet
 	best, bestFaults := problem.NoHost, 4
+	mayLeave := head.From != head.To || mayReturn(q.model, head.VM)
 	for i := 0; i < hosts && bestFaults > 0; i++ {
 		h := problem.HostID((q.nextSpot + i) % hosts)
 		q.looks--
-		if h == head.From || h == head.To || !q.hasRoom(h, size) || !q.model.Allowed(unit, h) {
+		if (h == head.From || h == head.To) && (len(legs) > 1 || q.model.Problem.CellsTaken(head.VM, h) == 0) {
 			continue
 		}
-		takes = takes[:0]
-		for _, id := range legs {
-			takes = q.presence(takes, q.legs[id].VM, q.legs[id].size, h, head.From)
+		if h != head.From && (!mayLeave || !q.hasRoom(h, size) || !q.model.Allowed(unit, h)) {
+			continue
 		}
-		takes = mergeClaims(takes)
+		if takes, cells = q.priceWait(takes[:0], cells[:0], legs, h); len(cells) < len(legs) {
+			continue
+		}
 		faults := 0
 		if !q.from.On[h] && !q.to.On[h] {
 			faults++
@@ -136,13 +140,28 @@ func (q *sequencer) findSpot(legs []legID) problem.HostID {
 			rulesAllow = q.parkingRules(legs)
 		}
 		if rulesAllow(h) && q.objection(legs, func(*leg) problem.HostID { return h }) < 0 {
-			best, bestFaults = h, faults
+			best, bestFaults, bestCells = h, faults, slices.Clone(cells)
 		}
 	}
 	if best != problem.NoHost {
 		q.nextSpot = int(best) + 1
 	}
-	return best
+	return best, bestCells
+}
+
+// priceWait appends what the legs' VMs take to wait on a host, and the cells of each. It stops at one
+// that finds no cells.
+func (q *sequencer) priceWait(takes []claim, cells []problem.CellSet, legs []legID, h problem.HostID) ([]claim, []problem.CellSet) {
+	for _, id := range legs {
+		l := &q.legs[id]
+		chosen, found := q.waitingCells(l, h, takes)
+		if !found {
+			break
+		}
+		_, entered := (&Step{From: l.From, To: h, FromCells: l.FromCells, ToCells: chosen}).cellsCrossed()
+		takes, cells = q.lodging(q.arrival(takes, l.VM, l.size, h, l.From), l.VM, h, entered), append(cells, chosen)
+	}
+	return mergeClaims(takes), cells
 }
 
 func (q *sequencer) hasRoom(h problem.HostID, size []int64) bool {
@@ -170,7 +189,12 @@ func (q *sequencer) parkingRules(legs []legID) func(problem.HostID) bool {
 	own := map[int32]level{}
 	for _, id := range legs {
 		for _, g := range q.gatherings[q.legs[id].VM] {
-			if slices.ContainsFunc(g.vms, func(vm problem.VMID) bool { return q.at[vm] != problem.NoHost && !inParcel(vm) }) {
+			// Members start and stop without waiting for one that ends in the domain where it began.
+			minds := func(vm problem.VMID) bool {
+				runs := max(q.from.Host[vm], q.to.Host[vm]) != problem.NoHost
+				return !inParcel(vm) && (q.at[vm] != problem.NoHost || runs && sameDomain(g.per, from, to))
+			}
+			if slices.ContainsFunc(g.vms, minds) {
 				stayWithin = append(stayWithin, g.per)
 			}
 		}
@@ -223,14 +247,14 @@ func (q *sequencer) parkingRules(legs []legID) func(problem.HostID) bool {
 }
 
 // park runs a new job that takes the legs' VMs to a spot, and makes the legs start from there.
-func (q *sequencer) park(legs []legID, spot problem.HostID) {
+func (q *sequencer) park(legs []legID, spot problem.HostID, cells []problem.CellSet) {
 	blocked := q.legs[legs[0]].job
 	j := q.newJob(slices.Clone(q.jobs[blocked].after)...)
-	for _, id := range legs {
+	for i, id := range legs {
 		l := q.legs[id]
 		detour := q.addLeg(j, Migrate, l.VM, l.From, spot, l.size)
 		q.legs[detour].Parking, q.parkedOn[l.VM] = true, spot
-		q.legs[id].From = spot
+		q.legs[detour].ToCells, q.legs[id].From, q.legs[id].FromCells = cells[i], spot, cells[i]
 		q.jobs[blocked].after = append(q.jobs[blocked].after, detour)
 		q.parked++
 	}

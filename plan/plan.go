@@ -25,8 +25,8 @@ const (
 	PowerOff Action = "power_off" // switches off Host, which is empty
 )
 
-// Transfers reports whether the action takes a VM from one host to another, and so holds room and
-// one of the turns for migrations on both.
+// Transfers reports whether the action takes a VM from one host to another, or to other cells, and
+// so holds room and one of the turns for migrations on both.
 func (a Action) Transfers() bool { return a == Migrate || a == Evict }
 
 // NoVM is the VM of a power step.
@@ -48,7 +48,7 @@ type Step struct {
 	Start, End float64
 	// Bytes is the estimate of what a migration sends.
 	Bytes float64
-	// Parking marks a migration to a host on which the VM only waits.
+	// Parking marks a migration to a host, or to cells, where the VM only waits.
 	Parking bool
 }
 

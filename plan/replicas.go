@@ -43,7 +43,7 @@ func Choosers() []Chooser { return []Chooser{Auto, OnlyMigrate, Heuristic, Enume
 func replaceable(m *problem.Model, to problem.Placement) []problem.VMID {
 	var vms []problem.VMID
 	for i := range m.Problem.VMs {
-		if vm := problem.VMID(i); m.Problem.VMs[i].Replaceable && m.Problem.Moved(to, vm) {
+		if vm := problem.VMID(i); m.Problem.VMs[i].Replaceable && m.Problem.Moved(to, vm) && (to.Host[vm] != m.Problem.Home(vm) || mayReturn(m, vm)) {
 			vms = append(vms, vm)
 		}
 	}

@@ -75,7 +75,7 @@ func newScheduler(d *draft) *scheduler {
 		if !l.Action.Transfers() {
 			continue
 		}
-		for _, h := range [...]problem.HostID{l.From, l.To} {
+		for h := range l.turns {
 			s.onHost[h] = append(s.onHost[h], legID(id))
 			s.work[h] += l.End / float64(d.costs.PerHost)
 			s.floor = max(s.floor, s.work[h])
@@ -91,6 +91,13 @@ func newScheduler(d *draft) *scheduler {
 		}
 	}
 	return s
+}
+
+// turns yields the hosts on which a transfer takes a turn: both, or the one that it stays on.
+func (l *leg) turns(yield func(problem.HostID) bool) {
+	if yield(l.From) && l.To != l.From {
+		yield(l.To)
+	}
 }
 
 func largestShare(size, room []int64) float64 {
@@ -262,7 +269,7 @@ func (c *clock) begin(id legID) {
 	c.expect(id, -1)
 	heap.Push(&c.running, ending{c.now + l.End, id})
 	if l.Action.Transfers() {
-		for _, h := range [...]problem.HostID{l.From, l.To} {
+		for h := range l.turns {
 			c.busy[h]++
 			c.left[h] -= l.End / float64(c.costs.PerHost)
 		}
@@ -279,8 +286,9 @@ func (c *clock) finish(id legID) {
 		c.unmet[j]--
 	}
 	if l.Action.Transfers() {
-		c.busy[l.From]--
-		c.busy[l.To]--
+		for h := range l.turns {
+			c.busy[h]--
+		}
 	}
 }
 

@@ -15,6 +15,8 @@ type sequencer struct {
 	// at is where each VM is now, and parkedOn where it waits or has waited.
 	at       []problem.HostID
 	parkedOn map[problem.VMID]problem.HostID
+	// cells is each VM's cells now, and nil if no host is divided.
+	cells []problem.CellSet
 	// lastLeg is each VM's latest leg that has run. It is kept only if there are services.
 	lastLeg map[problem.VMID]legID
 	done    []bool
@@ -30,20 +32,13 @@ type sequencer struct {
 	nextSpot, looks int
 }
 
-// trackedRule is a rule with no ledger. The steps of its VMs run in sequence.
-type trackedRule struct {
-	problem.Tracker
-	last    []legID
-	waiting []jobID
-}
-
 // sequence fills in the draft's order. If that fails, the error is a [*Stuck].
 func (d *draft) sequence(arrange func([]jobID)) error {
 	q := newSequencer(d)
 	knots := d.knots()
 	for i, knot := range knots {
 		arrange(knot)
-		if q.untie(knot) {
+		if q.untie(knot, false) {
 			continue
 		}
 		if d.serviceOf != nil {
@@ -53,7 +48,7 @@ func (d *draft) sequence(arrange func([]jobID)) error {
 			break
 		}
 		// Later jobs may make the room that parking needs, or do what a tracked rule waits for.
-		if rest := slices.Concat(knots[i:]...); !q.untie(q.unfinished(rest)) {
+		if rest := slices.Concat(knots[i:]...); !q.untie(q.unfinished(rest), true) {
 			return q.stuck()
 		}
 		break
@@ -67,6 +62,7 @@ func newSequencer(d *draft) *sequencer {
 		parkedOn: map[problem.VMID]problem.HostID{}, done: make([]bool, len(d.jobs)), inKnot: make([]bool, len(d.jobs)),
 		followers: map[legID][]jobID{}, rulesOf: map[problem.VMID][]int{}, lastLeg: map[problem.VMID]legID{}, looks: 50_000_000,
 	}
+	q.cells = slices.Clone(d.from.Cells)
 	d.cyclic = make([]bool, len(d.ledgers))
 	for id := range d.ledgers {
 		q.pending[id] = d.ledgers[id].pending
@@ -85,36 +81,14 @@ func newSequencer(d *draft) *sequencer {
 	return q
 }
 
-func (q *sequencer) follow(vms []problem.VMID, tracker problem.Tracker) {
-	if !slices.ContainsFunc(vms, func(vm problem.VMID) bool { return q.from.Host[vm] != q.to.Host[vm] }) {
-		return
-	}
-	for _, vm := range vms {
-		q.rulesOf[vm] = append(q.rulesOf[vm], len(q.rules))
-		if home := q.from.Host[vm]; home != problem.NoHost {
-			tracker.Apply(vm, problem.NoHost, home)
-		}
-	}
-	q.rules = append(q.rules, trackedRule{Tracker: tracker})
-}
-
-// gateTracker counts a refused arrival as a worsening.
-type gateTracker struct{ problem.Gate }
-
-func (g gateTracker) Delta(vm problem.VMID, from, to problem.HostID) int64 {
-	if to == problem.NoHost || g.Admits(vm, from, to) {
-		return 0
-	}
-	return 1
-}
-
 func (q *sequencer) unfinished(jobs []jobID) []jobID {
 	return slices.DeleteFunc(jobs, func(j jobID) bool { return q.done[j] })
 }
 
 // untie runs all the jobs of a knot, and reports whether it could. It leaves a knot that spends
-// a service's rate to [sequencer.mold].
-func (q *sequencer) untie(knot []jobID) bool {
+// a service's rate to [sequencer.mold]. Unless the knot is the last, it parks nothing while a tracked
+// rule may only be waiting for a later job.
+func (q *sequencer) untie(knot []jobID, last bool) bool {
 	if len(knot) == 1 && q.canRun(knot[0]) {
 		q.run(knot[0])
 		return true
@@ -132,7 +106,7 @@ func (q *sequencer) untie(knot []jobID) bool {
 		if knot = q.unfinished(knot); len(knot) == 0 {
 			return true
 		}
-		if !q.parkOne(knot) {
+		if !last && slices.ContainsFunc(knot, q.tracked) || !q.parkOne(knot) {
 			return false
 		}
 	}
@@ -160,7 +134,8 @@ func (q *sequencer) runReady() {
 
 // contended reports whether a claim's ledger cannot serve all its takers as it stands.
 func (q *sequencer) contended(c claim) bool {
-	return q.pending[c.ledger] != level{} && !q.ledgers[c.ledger].holds(q.levels[c.ledger].take(q.pending[c.ledger]))
+	l := &q.ledgers[c.ledger]
+	return (q.pending[c.ledger] != level{} || l.closed && len(l.takers) > 0) && !l.holds(q.levels[c.ledger].take(q.pending[c.ledger]))
 }
 
 func (q *sequencer) mayStart(j jobID) bool {
@@ -168,48 +143,14 @@ func (q *sequencer) mayStart(j jobID) bool {
 }
 
 func (q *sequencer) canRun(j jobID) bool {
-	if !q.mayStart(j) || !q.affords(q.levels, q.jobs[j].takes) {
+	if !q.mayStart(j) || !q.affords(q.levels, q.jobs[j].takes) || slices.ContainsFunc(q.jobs[j].legs, q.evictsInPlace) {
 		return false
 	}
-	rule := q.objection(q.jobs[j].legs, func(l *leg) problem.HostID { return l.To })
+	rule := q.objection(q.jobs[j].legs, targetOf)
 	if rule >= 0 {
 		q.rules[rule].waiting = append(q.rules[rule].waiting, j)
 	}
 	return rule < 0
-}
-
-// objection returns a tracked rule that would be worse off if the legs' VMs went to those hosts, or -1.
-func (q *sequencer) objection(legs []legID, target func(*leg) problem.HostID) int {
-	if len(q.rules) == 0 {
-		return -1
-	}
-	deltas, objector := map[int]int64{}, -1
-	q.eachTracked(legs, func(l *leg, rule int) {
-		_, isGate := q.rules[rule].Tracker.(gateTracker)
-		if _, again := deltas[rule]; again && isGate {
-			// A gate's VMs must move one at a time, and these move together.
-			objector = rule
-		}
-		deltas[rule] += q.rules[rule].Delta(l.VM, l.From, target(l))
-		q.rules[rule].Apply(l.VM, l.From, target(l))
-	})
-	q.eachTracked(legs, func(l *leg, rule int) {
-		q.rules[rule].Apply(l.VM, target(l), l.From)
-		if deltas[rule] > 0 {
-			objector = rule
-		}
-	})
-	return objector
-}
-
-func (q *sequencer) eachTracked(legs []legID, visit func(l *leg, rule int)) {
-	for _, id := range legs {
-		if l := &q.legs[id]; l.Action != Resize {
-			for _, rule := range q.rulesOf[l.VM] {
-				visit(l, rule)
-			}
-		}
-	}
 }
 
 func (q *sequencer) run(j jobID) {
@@ -233,16 +174,12 @@ func (q *sequencer) run(j jobID) {
 		if l.Action != Resize {
 			q.at[l.VM] = l.To
 		}
+		if q.cells != nil {
+			q.cells[l.VM] = l.ToCells
+		}
 		if q.serviceOf != nil {
 			q.lastLeg[l.VM] = id
 		}
 	}
-	q.eachTracked(job.legs, func(l *leg, index int) {
-		rule := &q.rules[index]
-		rule.Apply(l.VM, l.From, l.To)
-		if len(rule.last) > 0 && q.legs[rule.last[0]].job != j {
-			job.after = append(job.after, rule.last...)
-		}
-		rule.last, q.ready, rule.waiting = job.legs, append(q.ready, rule.waiting...), nil
-	})
+	q.track(j)
 }

@@ -14,11 +14,25 @@ type Stuck struct {
 	VMs []problem.VMID
 	// Reached is where each VM is once all that can be done, is done.
 	Reached []problem.HostID
+	// ReachedCells is each VM's cells then. It is nil if no host is divided.
+	ReachedCells []problem.CellSet
 
 	message string
 }
 
 func (s *Stuck) Error() string { return s.message }
+
+// Placement returns the placement that was reached, of the problem that was planned.
+func (s *Stuck) Placement(p *problem.Problem) problem.Placement {
+	pl := p.Place(slices.Clone(s.Reached))
+	pl.Cells = slices.Clone(s.ReachedCells)
+	return pl
+}
+
+// At reports whether the hosts and cells that were reached are those of a placement.
+func (s *Stuck) At(pl problem.Placement) bool {
+	return slices.Equal(s.Reached, pl.Host) && slices.Equal(s.ReachedCells, pl.Cells)
+}
 
 // wait is why a job cannot run.
 type wait struct {
@@ -27,6 +41,8 @@ type wait struct {
 	cause string
 	// room is what more of the host's resources would let it run, if that is all it lacks.
 	room string
+	// scattered says that it lacks room in a cell, and something else too.
+	scattered bool
 	// rate says that a service cannot spare what the job takes.
 	rate bool
 }
@@ -52,7 +68,7 @@ func (q *sequencer) stuck() *Stuck {
 		place[j], path, waits = len(path), append(path, j), append(waits, q.waitOf(j, givers))
 	}
 
-	p, stuck := q.model.Problem, &Stuck{Reached: q.at}
+	p, stuck := q.model.Problem, &Stuck{Reached: q.at, ReachedCells: q.cells}
 	const mostTold = 6
 	var told, rooms []string
 	for i, j := range path {
@@ -75,6 +91,8 @@ func (q *sequencer) stuck() *Stuck {
 		stuck.message += ". This would be freed by " + strings.Join(rooms, ", or by ")
 	case len(rooms) > 0:
 		stuck.message += ". This cycle would be freed by " + strings.Join(rooms, ", or by ") + ", or by " + q.spareRoom(path)
+	case slices.ContainsFunc(waits, func(w wait) bool { return w.scattered }):
+		stuck.message += ". This cycle would be freed by " + q.spareRoom(path)
 	default:
 		stuck.message += ". No room on these hosts would help: it takes a host where the rules let one of them wait"
 	}
@@ -89,8 +107,11 @@ func (q *sequencer) waitOf(j jobID, givers map[int32][]jobID) wait {
 		}
 	}
 	w := wait{on: noJob, cause: "cannot move without breaking a rule"}
+	if slices.ContainsFunc(q.jobs[j].legs, q.evictsInPlace) {
+		return wait{on: noJob, cause: "is evicted, and so cannot be sent to other cells of its host"}
+	}
 	var lacks []string
-	onlyRoom, host := true, problem.NoHost
+	onlyRoom, where := true, ""
 	for _, c := range q.jobs[j].takes {
 		l, after := &q.ledgers[c.ledger], q.levels[c.ledger].take(c.level)
 		if l.holds(after) {
@@ -113,12 +134,17 @@ func (q *sequencer) waitOf(j jobID, givers map[int32][]jobID) wait {
 			onlyRoom, w.cause = false, fmt.Sprintf("is kept out by %s until %s leaves", p.Rules[l.rule].Name(), holder)
 			continue
 		}
-		onlyRoom, host = onlyRoom && (host == problem.NoHost || host == l.host), l.host
-		w.cause = fmt.Sprintf("needs the room that %s holds on %s", holder, p.Hosts[l.host].Name)
+		place := p.Hosts[l.host].Name
+		for cell := range l.cell.All() {
+			place = fmt.Sprintf("cell %d of %s", cell, place)
+		}
+		onlyRoom, where = onlyRoom && (where == "" || where == place), place
+		w.scattered = w.scattered || l.cell != 0 && !onlyRoom
+		w.cause = fmt.Sprintf("needs the room that %s holds on %s", holder, place)
 		lacks = append(lacks, p.Resources[l.resource].Format(-after.free)+" more "+p.Resources[l.resource].Name)
 	}
 	if onlyRoom && len(lacks) > 0 {
-		w.room = strings.Join(lacks, " and ") + " on " + p.Hosts[host].Name
+		w.room = strings.Join(lacks, " and ") + " on " + where
 	}
 	return w
 }

@@ -338,11 +338,11 @@ func (m *Model) Gatherings(yield func(vms []VMID, per *Domains) bool) {
 }
 
 // Trackers yields the VMs that each tracked rule follows, and a way to start its tracker. It leaves
-// out the rules that have a gate, whose trackers judge only the end.
+// out the rations, and the rules that have a gate, whose trackers judge only the end.
 func (m *Model) Trackers(yield func(vms []VMID, start func() Tracker) bool) {
 	for _, tracked := range m.forms.tracked {
 		_, hasGate := slices.BinarySearchFunc(m.forms.gates, tracked.rule, func(g gated, rule int) int { return g.rule - rule })
-		if !hasGate && !yield(m.followedBy(tracked), tracked.start) {
+		if !hasGate && tracked.ration == nil && !yield(m.followedBy(tracked), tracked.start) {
 			return
 		}
 	}

@@ -98,8 +98,8 @@ func judgeAndPlan(ctx context.Context, m *problem.Model, answer Answer) (*Result
 		return result, err
 	}
 	if result.Plan, err = plan.Make(ctx, m, answer.Placement, plan.Options{}); err != nil {
-		if stuck, ok := errors.AsType[*plan.Stuck](err); ok && len(p.Services()) == 0 && !slices.Equal(stuck.Reached, answer.Placement.Host) {
-			if part, err := judgeAndPlan(ctx, m, Answer{Placement: p.Place(stuck.Reached), Impossible: answer.Impossible}); err == nil {
+		if stuck, ok := errors.AsType[*plan.Stuck](err); ok && len(p.Services()) == 0 && !stuck.At(answer.Placement) {
+			if part, err := judgeAndPlan(ctx, m, Answer{Placement: stuck.Placement(p), Impossible: answer.Impossible}); err == nil {
 				return part, nil
 			}
 		}

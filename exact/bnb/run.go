@@ -8,7 +8,6 @@ import (
 	"github.com/stowage-solver/stowage/exact"
 	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/plan"
-	"github.com/stowage-solver/stowage/plan/replay"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -133,8 +132,7 @@ func (r *run) offer(s *problem.State) {
 	}
 }
 
-// reaches reports whether a safe plan leads to a solution. The planner relies on the cautious
-// restrictions, so its plan for one that lies outside them must pass the replay too.
+// reaches reports whether a safe plan leads to a solution.
 func (r *run) reaches(x solution) bool {
 	m := r.model
 	if !m.Problem.Plannable() {
@@ -142,17 +140,8 @@ func (r *run) reaches(x solution) bool {
 	}
 	r.spend(50_000 + 5000*m.Units())
 	end := m.Placement(x.hosts)
-	if _, err := plan.Reachable(m, end); err != nil {
-		return false
-	}
-	if !slices.ContainsFunc(r.order, func(u problem.Unit) bool {
-		return x.hosts[u] != problem.NoHost && m.Allowed(u, x.hosts[u]) != r.relaxed.Allowed(u, x.hosts[u])
-	}) {
-		return true
-	}
-	r.spend(200_000 + 20_000*m.Units())
-	steps, err := plan.Make(r.ctx, m, end, plan.Options{})
-	return err == nil && len(replay.Check(m.Problem, steps, end)) == 0
+	_, err := plan.Reachable(m, end)
+	return err == nil
 }
 
 func (r *run) adopt(x solution) {

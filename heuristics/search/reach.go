@@ -155,7 +155,7 @@ func (t *team) vet(before solution) bool {
 	}
 	if stuck, ok := errors.AsType[*plan.Stuck](err); ok {
 		for u := range problem.Unit(s.Units()) {
-			s.Move(u, stuck.Reached[s.Members(u)[0]])
+			s.MoveWith(u, stuck.Reached[s.Members(u)[0]], stuck.ReachedCells)
 		}
 		err = t.rescore()
 	}

@@ -37,7 +37,9 @@ func (b brute) explore(begun, ended uint) bool {
 	if b.seen[[2]uint{begun, ended}] {
 		return true
 	}
-	b.seen[[2]uint{begun, ended}] = true
+	if b.seen[[2]uint{begun, ended}] = true; !b.keepsWholeRules(begun, ended) {
+		return false
+	}
 	for i := range b.steps {
 		if has(begun, i) && !b.explore(begun, ended|1<<i) {
 			return false
@@ -150,6 +152,9 @@ func (b brute) mayBegin(i int, begun, ended uint) bool {
 	}
 	if step.To == none {
 		return true
+	}
+	if overloads := b.overloadsCell(i, begun, ended); overloads || step.From == step.To {
+		return !overloads
 	}
 	breaks := func(guards, counted []problem.VMID, most int, per string, onArrival bool) bool {
 		count := func(list []problem.VMID, begun uint) (n int) {

@@ -21,7 +21,7 @@ func (c *checker) checkGate(rule problem.GatedRule) {
 	var moves []int
 	for _, vm := range rule.VMs {
 		for _, i := range c.stepsOf[vm] {
-			if c.steps[i].Action != plan.Resize {
+			if c.steps[i].Action != plan.Resize && !inPlace(&c.steps[i]) {
 				moves = append(moves, i)
 			}
 		}

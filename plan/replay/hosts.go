@@ -38,12 +38,17 @@ func (c *checker) checkHosts() {
 			occupied[last] = true
 		}
 	}
+	cellLoads := c.p.CellLoads(start)
 	for h, steps := range c.stepsByHost() {
 		if c.full() {
 			return
 		}
 		host := problem.HostID(h)
 		c.checkCapacity(host, steps, used[h*width:][:width])
+		if len(steps) > 0 {
+			c.checkCells(host, steps, cellLoads[h])
+			c.checkRations(host, steps)
+		}
 		if !start.On[h] {
 			c.checkPowerOn(steps)
 		}
@@ -53,26 +58,30 @@ func (c *checker) checkHosts() {
 }
 
 func (c *checker) checkCapacity(host problem.HostID, steps []int, used []int64) {
-	changes := make([]change, 0, len(steps))
-	for r, resource := range c.p.Resources {
-		changes = changes[:0]
-		var rises int64
-		for _, i := range steps {
-			by := c.changeOn(host, i, r)
-			if by > problem.MaxTotal-rises {
-				c.fault(i, "the plan brings more %s to %s than can be counted", resource.Name, c.hostName(host))
-				return
-			}
-			if by != 0 {
-				changes = append(changes, change{i, by})
-				rises += max(by, 0)
-			}
+	for r := range c.p.Resources {
+		c.checkRoom(steps, r, c.p.Hosts[host].Room(r), used[r], c.hostName(host), func(i int) int64 { return c.changeOn(host, i, r) })
+	}
+}
+
+// checkRoom makes sure that no order of the steps raises the use of a resource in a place beyond its room.
+func (c *checker) checkRoom(steps []int, r int, room, used int64, place string, changeOf func(step int) int64) {
+	resource, changes := c.p.Resources[r], c.changes[:0]
+	var rises int64
+	for _, i := range steps {
+		by := changeOf(i)
+		if by > problem.MaxTotal-rises {
+			c.fault(i, "the plan brings more %s to %s than can be counted", resource.Name, place)
+			return
 		}
-		room := c.p.Hosts[host].Room(r)
-		if found, over := c.worst.find(question{changes, room - used[r], noStep, noStep}); over {
-			c.fault(found.step, "%s can overload %s: it has %s %s for VMs and would need %s more",
-				c.describe(found.step), c.hostName(host), resource.Format(room), resource.Name, resource.Format(found.excess))
+		if by != 0 {
+			changes = append(changes, change{i, by})
+			rises += max(by, 0)
 		}
+	}
+	c.changes = changes
+	if found, over := c.worst.find(question{changes, room - used, noStep, noStep}); over {
+		c.fault(found.step, "%s can overload %s: it has %s %s for VMs and would need %s more",
+			c.describe(found.step), place, resource.Format(room), resource.Name, resource.Format(found.excess))
 	}
 }
 

@@ -15,6 +15,9 @@ func (c *checker) checkEnd() {
 			len(c.end.Host), len(c.end.On), len(c.p.VMs), len(c.p.Hosts))
 		return
 	}
+	if c.end.Cells != nil && len(c.end.Cells) != len(c.p.VMs) {
+		c.fault(noStep, "the placement has cells for %d VMs, but the problem has %d", len(c.end.Cells), len(c.p.VMs))
+	}
 	for vm, host := range c.end.Host {
 		if host != problem.NoHost && !c.hasHost(host) {
 			c.fault(noStep, "%s is placed on a host that does not exist", c.p.VMs[vm].Name)
@@ -35,7 +38,7 @@ func (c *checker) checkFields() {
 			c.fault(i, "this %s names no VM of the problem", step.Action)
 		case step.Action != plan.Start && !c.hasHost(from), step.Action != plan.Stop && !c.hasHost(to):
 			c.fault(i, "this %s lacks a host, or names one that does not exist", step.Action)
-		case step.Action.Transfers() && from == to:
+		case inPlace(step) && (step.FromCells == step.ToCells || step.Action == plan.Evict):
 			c.fault(i, "%s goes nowhere", c.describe(i))
 		case step.Action == plan.Migrate && c.p.VMs[step.VM].Evicted:
 			c.fault(i, "%s can only be evicted, not migrated", c.p.VMs[step.VM].Name)
@@ -74,21 +77,22 @@ func (c *checker) checkJourneys() {
 	}
 }
 
-// checkJourney follows a VM from its current host and size to those of the end.
+// checkJourney follows a VM from its current host, cells and size to those of the end.
 func (c *checker) checkJourney(id problem.VMID) {
 	vm := &c.p.VMs[id]
-	host, size, last := c.p.Home(id), vm.Demand, noStep
+	host, cells, size, last := c.p.Home(id), c.p.HomeCells(id), vm.Demand, noStep
 	for _, i := range c.stepsOf[id] {
 		from, to := hostsOf(&c.steps[i])
+		fromCells, toCells := cellsOf(&c.steps[i])
 		switch {
 		case last != noStep && !c.order.before(last, i):
 			c.fault(i, "%s does not wait for %s", c.describe(i), c.describe(last))
 			return
-		case from != host:
-			c.fault(i, "%s cannot run: %s is then on %s", c.describe(i), vm.Name, c.hostName(host))
+		case from != host || fromCells != cells:
+			c.fault(i, "%s cannot run: %s is then on %s", c.describe(i), vm.Name, c.seatName(host, cells))
 			return
-		case vm.Pinned && from != to:
-			c.fault(i, "%s is pinned to %s, but leaves it", vm.Name, c.hostName(host))
+		case vm.Pinned && (from != to || fromCells != toCells):
+			c.fault(i, "%s is pinned to %s, but leaves it", vm.Name, c.seatName(host, cells))
 			return
 		case c.steps[i].Action == plan.Evict && (c.steps[i].Parking || to != c.end.Host[id]):
 			c.fault(i, "%s is parked on %s, but the host of an evicted VM is only expected", vm.Name, c.hostName(to))
@@ -98,11 +102,12 @@ func (c *checker) checkJourney(id problem.VMID) {
 			return
 		}
 		c.sizeBefore[i] = size
-		host, size, last = to, c.sizeAfter(i), i
+		host, cells, size, last = to, toCells, c.sizeAfter(i), i
 	}
 	switch {
-	case host != c.end.Host[id]:
-		c.fault(last, "the plan leaves %s on %s, but the placement has it on %s", vm.Name, c.hostName(host), c.hostName(c.end.Host[id]))
+	case host != c.end.Host[id] || host != problem.NoHost && cells != c.end.CellsOf(id):
+		c.fault(last, "the plan leaves %s on %s, but the placement has it on %s",
+			vm.Name, c.seatName(host, cells), c.seatName(c.end.Host[id], c.end.CellsOf(id)))
 	case host == problem.NoHost && last != noStep && !c.end.Stopped[id]:
 		c.fault(last, "%s is stopped, but the placement does not mark it so", vm.Name)
 	case host != problem.NoHost && !slices.Equal(size, c.p.Demand(c.end, id)):
@@ -128,7 +133,7 @@ func (c *checker) checkArrivals() {
 	for i := 0; i < len(c.steps) && !c.full(); i++ {
 		step := &c.steps[i]
 		switch {
-		case !arrives(step):
+		case !arrives(step) || inPlace(step):
 		case c.p.Hosts[step.To].State == problem.Cordoned:
 			c.fault(i, "%s arrives on %s, which is cordoned", c.p.VMs[step.VM].Name, c.hostName(step.To))
 		case c.p.Hosts[step.To].State == problem.Drain:
@@ -159,8 +164,12 @@ func (c *checker) checkAlone(i int) {
 		fleet.Current[step.VM] = home
 	}
 	for r, rule := range c.p.Rules {
-		_, isBudget := rule.(problem.Budget)
-		if _, isService := rule.(problem.Service); isBudget || isService || c.gated[r] {
+		switch rule.(type) {
+		case problem.Budget, problem.Service, problem.Avoid, problem.Depends, problem.Transient:
+			// These are judged in the company that the VM has.
+			continue
+		}
+		if c.gated[r] {
 			continue
 		}
 		if breaches := rule.Check(&fleet, alone); len(breaches) > 0 {

@@ -118,7 +118,7 @@ func (c *checker) breachWithin(guards, counted []stay, limit problem.Limit) (wit
 	for _, s := range slices.Concat(guards, counted) {
 		for _, i := range c.stepsOf[s.vm] {
 			step := &c.steps[i]
-			if !step.Action.Transfers() || limit.Per.Of(step.From) != s.domain || limit.Per.Of(step.To) != s.domain {
+			if !step.Action.Transfers() || inPlace(step) || limit.Per.Of(step.From) != s.domain || limit.Per.Of(step.To) != s.domain {
 				continue
 			}
 			for _, leave := range lasts {

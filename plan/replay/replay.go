@@ -2,13 +2,13 @@
 //
 // It does not sample runs. A step takes what it needs when it begins and gives back what it frees
 // when it ends, so an instant of any run is a set of steps that holds all that its members wait
-// for. A failure only stops a run at such a set. The worst instant for a host or a limit is thus a
-// closure of greatest weight, which a minimum cut finds (Picard, "Maximal closure of a graph and
+// for. A failure only stops a run at such a set. The worst instant for a host, a cell or a limit is
+// thus a closure of greatest weight, which a minimum cut finds (Picard, "Maximal closure of a graph and
 // applications to combinatorial problems", Management Science 22, 1976).
 //
 // The exception is a rule that has no form but a tracker, or none at all. It is judged after each
-// step, in the order of the plan alone. A rule that states a gate needs no such exception, as the
-// plan must leave the steps of its VMs only one order.
+// step, in the order of the plan alone. A rule that states a gate needs no such exception, nor do
+// spread and depends, as the plan must leave the steps that bear on them only one order.
 package replay
 
 import (
@@ -45,6 +45,8 @@ type checker struct {
 	// sizeBefore is the demand of each step's VM when the step begins.
 	sizeBefore         [][]int64
 	worst, worstHalved *closures
+	// changes is a buffer.
+	changes []change
 	// gated holds the indices of the rules that state a gate. Their Check judges only the end.
 	gated  map[int]bool
 	faults []Fault
@@ -67,7 +69,7 @@ func Check(p *problem.Problem, steps *plan.Plan, end problem.Placement) []Fault 
 		c.steps = steps.Steps
 	}
 	// Each of these relies on what those before it have shown.
-	for _, stage := range []func(){c.checkEnd, c.checkFields, c.checkOrder, c.checkJourneys, c.checkSafety} {
+	for _, stage := range []func(){c.checkEnd, c.checkFields, c.checkCellFields, c.checkOrder, c.checkJourneys, c.checkSafety} {
 		if stage(); len(c.faults) > 0 {
 			break
 		}
@@ -86,6 +88,7 @@ func (c *checker) checkSafety() {
 	c.checkBudgets()
 	c.checkServices()
 	c.checkGatherings()
+	c.checkPresences()
 	c.checkTrackedRules()
 	c.checkTimes()
 }
@@ -108,15 +111,17 @@ func (c *checker) hostName(host problem.HostID) string {
 // describe names a step whose fields are in range.
 func (c *checker) describe(i int) string {
 	step := &c.steps[i]
+	from := func() string { return c.seatName(step.From, step.FromCells) }
+	to := func() string { return c.seatName(step.To, step.ToCells) }
 	switch step.Action {
 	case plan.Migrate:
-		return fmt.Sprintf("the migration of %s from %s to %s", c.p.VMs[step.VM].Name, c.hostName(step.From), c.hostName(step.To))
+		return fmt.Sprintf("the migration of %s from %s to %s", c.p.VMs[step.VM].Name, from(), to())
 	case plan.Evict:
-		return fmt.Sprintf("the eviction of %s from %s to %s", c.p.VMs[step.VM].Name, c.hostName(step.From), c.hostName(step.To))
+		return fmt.Sprintf("the eviction of %s from %s to %s", c.p.VMs[step.VM].Name, from(), to())
 	case plan.Start:
-		return fmt.Sprintf("the start of %s on %s", c.p.VMs[step.VM].Name, c.hostName(step.To))
+		return fmt.Sprintf("the start of %s on %s", c.p.VMs[step.VM].Name, to())
 	case plan.Stop:
-		return fmt.Sprintf("the stop of %s on %s", c.p.VMs[step.VM].Name, c.hostName(step.From))
+		return fmt.Sprintf("the stop of %s on %s", c.p.VMs[step.VM].Name, from())
 	case plan.Resize:
 		return fmt.Sprintf("the resize of %s on %s", c.p.VMs[step.VM].Name, c.hostName(step.Host))
 	}

@@ -19,7 +19,8 @@ func (c *checker) trackedRules() []problem.Rule {
 	}
 	return slices.DeleteFunc(ungated, func(rule problem.Rule) bool {
 		switch rule.(type) {
-		case problem.Apart, problem.Avoid, problem.Together, problem.Only, problem.Never, problem.Budget, problem.Skew, problem.Service:
+		case problem.Apart, problem.Avoid, problem.Together, problem.Only, problem.Never, problem.Budget, problem.Skew, problem.Service,
+			problem.Spread, problem.Depends, problem.Transient:
 			return true
 		case problem.RuleBinder:
 			alone := *c.p
@@ -68,7 +69,9 @@ func (c *checker) checkTrackedRules() {
 func (c *checker) apply(i int, now problem.Placement, residents []int) {
 	step := &c.steps[i]
 	from, to := hostsOf(step)
-	now.Host[step.VM] = to
+	if now.Host[step.VM] = to; now.Cells != nil {
+		_, now.Cells[step.VM] = cellsOf(step)
+	}
 	if from != problem.NoHost {
 		residents[from]--
 		now.On[from] = residents[from] > 0 || c.p.Hosts[from].KeepOn

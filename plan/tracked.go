@@ -1,0 +1,122 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/stowage-solver/stowage/problem"
+)
+
+// trackedRule is a rule with no ledger. The steps that touch one of its parts run in sequence.
+type trackedRule struct {
+	problem.Tracker
+	// last is the latest job to touch each part.
+	last    map[int]jobID
+	waiting []jobID
+}
+
+// parts returns those that a move touches. A tracker that names none has just one.
+func (r *trackedRule) parts(vm problem.VMID, from, to problem.HostID) []int {
+	if parted, ok := r.Tracker.(problem.PartedTracker); ok {
+		return parted.Parts(nil, vm, from, to)
+	}
+	return []int{0}
+}
+
+// oneByOne reports whether the rule must judge each move alone, even of VMs that move together.
+func (r *trackedRule) oneByOne() bool {
+	switch r.Tracker.(type) {
+	case gateTracker, problem.PartedTracker:
+		return true
+	}
+	return false
+}
+
+func (q *sequencer) follow(vms []problem.VMID, tracker problem.Tracker) {
+	if !slices.ContainsFunc(vms, func(vm problem.VMID) bool { return relocates(q.from, q.to, vm) }) {
+		return
+	}
+	for _, vm := range vms {
+		q.rulesOf[vm] = append(q.rulesOf[vm], len(q.rules))
+		if home := q.from.Host[vm]; home != problem.NoHost {
+			tracker.Apply(vm, problem.NoHost, home)
+		}
+	}
+	q.rules = append(q.rules, trackedRule{Tracker: tracker, last: map[int]jobID{}})
+}
+
+// gateTracker counts a refused arrival as a worsening.
+type gateTracker struct{ problem.Gate }
+
+func (g gateTracker) Delta(vm problem.VMID, from, to problem.HostID) int64 {
+	if to == problem.NoHost || g.Admits(vm, from, to) {
+		return 0
+	}
+	return 1
+}
+
+// objection returns a tracked rule that would be worse off if the legs' VMs went to those hosts, or -1.
+func (q *sequencer) objection(legs []legID, target func(*leg) problem.HostID) int {
+	if len(q.rules) == 0 {
+		return -1
+	}
+	deltas, touchedBy, objector := map[int]int64{}, map[[2]int]*leg{}, -1
+	q.eachTracked(legs, target, func(l *leg, index int) {
+		rule := &q.rules[index]
+		if len(legs) > 1 && rule.oneByOne() {
+			for _, part := range rule.parts(l.VM, l.From, target(l)) {
+				if other := touchedBy[[2]int{index, part}]; other != nil && other != l {
+					objector = index
+				}
+				touchedBy[[2]int{index, part}] = l
+			}
+		}
+		deltas[index] += rule.Delta(l.VM, l.From, target(l))
+		rule.Apply(l.VM, l.From, target(l))
+	})
+	q.eachTracked(legs, target, func(l *leg, index int) {
+		q.rules[index].Apply(l.VM, target(l), l.From)
+		if deltas[index] > 0 {
+			objector = index
+		}
+	})
+	return objector
+}
+
+// tracked reports whether a rule follows some VM of a job.
+func (q *sequencer) tracked(j jobID) bool {
+	return slices.ContainsFunc(q.jobs[j].legs, func(id legID) bool { return len(q.rulesOf[q.legs[id].VM]) > 0 })
+}
+
+func targetOf(l *leg) problem.HostID { return l.To }
+
+// eachTracked visits the rules of each leg that changes its VM's host.
+func (q *sequencer) eachTracked(legs []legID, target func(*leg) problem.HostID, visit func(l *leg, rule int)) {
+	for _, id := range legs {
+		if l := &q.legs[id]; l.Action != Resize && l.From != target(l) {
+			for _, rule := range q.rulesOf[l.VM] {
+				visit(l, rule)
+			}
+		}
+	}
+}
+
+// track tells the rules of a job that has run, and makes it wait for the last to touch the same parts.
+func (q *sequencer) track(j jobID) {
+	job := &q.jobs[j]
+	q.eachTracked(job.legs, targetOf, func(l *leg, index int) {
+		rule := &q.rules[index]
+		rule.Apply(l.VM, l.From, l.To)
+		parts := rule.parts(l.VM, l.From, l.To)
+		for _, part := range parts {
+			if last, touched := rule.last[part]; touched && last != j {
+				job.after = append(job.after, q.jobs[last].legs...)
+			}
+			rule.last[part] = j
+		}
+		if len(parts) > 0 {
+			q.ready, rule.waiting = append(q.ready, rule.waiting...), nil
+		}
+		slices.Sort(job.after)
+		job.after = slices.Compact(job.after)
+	})
+}
