@@ -53,7 +53,8 @@ func (s *weightedSum) form(p *problem.Problem) (sum problem.GoalForm, adds bool)
 	for i, goal := range s.goals {
 		form := goal.Bind(p)
 		form.Unit *= s.weights[i]
-		if form.Peak || form.Signed || form.Load != nil || form.Hinges != nil || form.Track != nil && sum.Track != nil || form.Usage != nil && sum.Usage != nil {
+		if form.Peak || form.Signed || form.Load != nil || form.Hinges != nil || form.Spare != nil ||
+			form.Track != nil && sum.Track != nil || form.Usage != nil && sum.Usage != nil {
 			return sum, false
 		}
 		if form.Track != nil {

@@ -39,6 +39,8 @@ type GoalForm struct {
 	Load func(h HostID, free []int64) int64
 	// Hinges score every host, on or off, by what it has free. The search prices them faster than Load.
 	Hinges []Hinge
+	// Spare scores every host, on or off, by the room left on it and in its cells.
+	Spare *SpareScore
 	// Move is the score of each running VM that ends on another host.
 	Move int64
 	// Track starts a tracker, whose value is a part of the score.
@@ -46,7 +48,7 @@ type GoalForm struct {
 	// Swing, if not 0, is the most that one VM's move changes the tracker's value. It lets the search
 	// dismiss most moves without asking the tracker.
 	Swing int64
-	// Linear restates Load, Hinges and Track for solvers that build a [Program], which refuse them without it.
+	// Linear restates Load, Hinges, Spare and Track for solvers that build a [Program], which refuse them without it.
 	Linear *LinearGoal
 	// Peak makes the score the highest share of any resource in use on any host, out of [FullShare].
 	Peak bool
@@ -58,7 +60,9 @@ type GoalForm struct {
 
 // Intricate reports whether the score depends on more than which hosts are on, their usage and the
 // number of moves.
-func (f *GoalForm) Intricate() bool { return f.Load != nil || f.Hinges != nil || f.Track != nil }
+func (f *GoalForm) Intricate() bool {
+	return f.Load != nil || f.Hinges != nil || f.Spare != nil || f.Track != nil
+}
 
 // The built-in goals.
 var (

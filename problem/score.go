@@ -26,6 +26,12 @@ func (s *State) startGoals() {
 				goal.score += s.hostScore(goal, h, s.Free(h), 0)
 			}
 		}
+		if form.Spare != nil {
+			s.spared = append(s.spared, goal)
+			for h := range HostID(s.Hosts()) {
+				goal.score += s.Spare(form.Spare, h)
+			}
+		}
 	}
 }
 
@@ -105,6 +111,14 @@ func (f *GoalForm) loadScore(p *Problem, h HostID, free []int64) int64 {
 
 // chargeHosts adds the two hosts' parts to the goals' scores, or takes them off.
 func (s *State) chargeHosts(a, b HostID, sign int64) {
+	for _, goal := range s.spared {
+		if a != NoHost {
+			goal.score += sign * s.Spare(goal.Spare, a)
+		}
+		if b != NoHost {
+			goal.score += sign * s.Spare(goal.Spare, b)
+		}
+	}
 	for g := range s.goals {
 		goal := &s.goals[g]
 		if !goal.byHost {
@@ -133,6 +147,9 @@ func (s *State) Delta(g int, u Unit, to HostID, v Unit) int64 {
 	}
 	if goal.byHost {
 		delta += goal.settled(s.exchangeDelta(goal, from, v, u) + s.exchangeDelta(goal, to, u, v))
+	}
+	if goal.Spare != nil {
+		delta += s.spareDelta(goal.Spare, from, v, u) + s.spareDelta(goal.Spare, to, u, v)
 	}
 	if tracker := goal.tracker; tracker != nil {
 		s.rehearse(u, to, v, func(vm VMID, from, to HostID) { delta += tracker.Delta(vm, from, to) }, tracker.Apply)

@@ -30,6 +30,8 @@ type State struct {
 	rules           []Tracker
 	excess          int64
 	goals           []goalState
+	// spared lists the goals that have a Spare part.
+	spared []*goalState
 
 	confined    []HostID
 	scratch     []int64

@@ -89,6 +89,9 @@ func (f *GoalForm) most(p *Problem) float64 {
 		_, top := hinge.span(p)
 		most += top
 	}
+	if f.Spare != nil {
+		most += float64(f.Spare.Most)
+	}
 	if f.Load != nil || f.Track != nil && f.Swing == 0 {
 		most += min(1e14, 1e9/f.Unit)
 	}
@@ -132,6 +135,9 @@ func (s *formSum) add(f *GoalForm, factor float64) {
 			}
 			return earlier(h, free) + scale(load(h, free))
 		}
+	}
+	if f.Spare != nil {
+		s.Spare = s.Spare.plus(f.Spare, factor)
 	}
 	for _, hinge := range f.Hinges {
 		s.Hinges = append(s.Hinges, hinge.times(factor))

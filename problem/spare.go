@@ -1,0 +1,106 @@
+package problem
+
+import "math"
+
+// SpareScore is the part of a goal that scores every host, on or off, by the room left on it and in
+// its cells.
+type SpareScore struct {
+	// Of is given what the host has free of each resource, and what its cells have, by cell and then
+	// resource. That is empty for an undivided host, and 0 for a resource that is not divided. Both
+	// are negative where there is an overload. It must neither keep nor change them, and may be
+	// called from several goroutines at once.
+	Of func(h HostID, free, cells []int64) int64
+	// Step is about how much the score falls when one host's room is put to better use. The search
+	// sets its temperature by it.
+	Step int64
+	// Most is a sum over all hosts that is never exceeded.
+	Most int64
+}
+
+// plus returns the sum of the part, which may be nil, and a multiple of another.
+func (part *SpareScore) plus(other *SpareScore, factor float64) *SpareScore {
+	const fine = 1e7
+	if factor > fine {
+		// With a whole factor, placements of equal value tie.
+		factor = math.Ceil(factor)
+	}
+	scale := func(score int64) int64 { return int64(factor*float64(score) + 0.5) }
+	sum := &SpareScore{Step: scale(other.Step), Most: scale(other.Most)}
+	sum.Of = func(h HostID, free, cells []int64) int64 { return scale(other.Of(h, free, cells)) }
+	if added := sum.Of; part != nil {
+		sum.Of = func(h HostID, free, cells []int64) int64 { return part.Of(h, free, cells) + added(h, free, cells) }
+		sum.Step, sum.Most = max(sum.Step, part.Step), sum.Most+part.Most
+	}
+	return sum
+}
+
+// Spare returns a host's score under a part of a goal.
+func (s *State) Spare(part *SpareScore, h HostID) int64 {
+	if !s.Divided() {
+		return part.Of(h, s.Free(h), nil)
+	}
+	return part.Of(h, s.Free(h), s.freeCells(h))
+}
+
+// SpareAfter returns what Spare would if some units left the host and then another, unless it is
+// NoUnit, arrived. A unit of one VM takes the given cells, unless there are none; otherwise it takes
+// those that Move picks. It also reports whether nothing would then be overloaded.
+func (s *State) SpareAfter(part *SpareScore, h HostID, leaving []Unit, arriving Unit, cells CellSet) (score int64, fits bool) {
+	free, freeCells := s.scratch, []int64(nil)
+	copy(free, s.Free(h))
+	for _, u := range leaving {
+		for r, quantity := range s.Demand(u) {
+			free[r] += quantity
+		}
+	}
+	if arriving != NoUnit {
+		for r, quantity := range s.Demand(arriving) {
+			free[r] -= quantity
+		}
+	}
+	if s.CellCount(h) > 0 {
+		freeCells = s.cellsAfter(h, leaving, arriving, cells)
+	}
+	var signs int64
+	for _, left := range free {
+		signs |= left
+	}
+	for _, left := range freeCells {
+		signs |= left
+	}
+	return part.Of(h, free, freeCells), signs >= 0
+}
+
+func (s *State) cellsAfter(h HostID, leaving []Unit, arriving Unit, cells CellSet) []int64 {
+	s.trialFree = append(s.trialFree[:0], s.freeCells(h)...)
+	d, free := s.divisions[h], s.trialFree
+	for _, u := range leaving {
+		for _, vm := range s.Members(u) {
+			d.add(free, s.needs[vm].share, s.cells[vm], -1)
+		}
+	}
+	switch {
+	case arriving == NoUnit:
+	case cells != 0:
+		d.add(free, s.needs[s.Members(arriving)[0]].share, cells, 1)
+	default:
+		s.choose(arriving, h, free)
+		for _, vm := range s.Members(arriving) {
+			d.add(free, s.needs[vm].share, s.chosen[vm], 1)
+		}
+	}
+	return free
+}
+
+// spareDelta prices one host's loss of a unit and gain of another. Either may be NoUnit.
+func (s *State) spareDelta(part *SpareScore, h HostID, gained, lost Unit) int64 {
+	if h == NoHost {
+		return 0
+	}
+	leaving := []Unit{lost}
+	if lost == NoUnit {
+		leaving = nil
+	}
+	after, _ := s.SpareAfter(part, h, leaving, gained, 0)
+	return after - s.Spare(part, h)
+}
