@@ -30,6 +30,8 @@ type VM struct {
 	Name string
 	// Demand has a quantity for each of the cluster's resources. The cluster copies it.
 	Demand []int64
+	// Cells is over how many cells of a divided host it spreads, like [problem.VM.Cells].
+	Cells int
 	// Groups are the names by which rules know the VM. The cluster keeps the slice.
 	Groups []string
 	// Pinned keeps the VM in place in a [Cluster.Snapshot].
@@ -88,7 +90,8 @@ func New(resources []problem.Resource, o Options) (*Cluster, error) {
 // the order of adding.
 func (c *Cluster) AddHost(host problem.Host) error { return c.putHost(host, false) }
 
-// UpdateHost replaces the host of that name, for instance to cordon it. Its VMs stay.
+// UpdateHost replaces the host of that name, for instance to cordon it. Its VMs stay, and keep
+// their cells if it still has them.
 func (c *Cluster) UpdateHost(host problem.Host) error { return c.putHost(host, true) }
 
 func (c *Cluster) putHost(host problem.Host, replace bool) error {
@@ -105,6 +108,9 @@ func (c *Cluster) putHost(host problem.Host, replace bool) error {
 	case !known:
 		c.hostIDs[host.Name], c.hosts, c.state = problem.HostID(len(c.hosts)), append(c.hosts, host), nil
 	case !reflect.DeepEqual(c.hosts[h], host):
+		if err := c.redivide(h, &host); err != nil {
+			return err
+		}
 		c.hosts[h], c.state = host, nil
 	}
 	return nil
@@ -152,8 +158,11 @@ func (c *Cluster) vmNamed(name string) (problem.Unit, error) {
 	return u, nil
 }
 
-// Add records a VM that already runs on a host, even if it overloads it or breaks a rule.
-func (c *Cluster) Add(vm VM, host string) error {
+// Add records a VM that already runs on a host, even if it overloads it or breaks a rule. The
+// cluster chooses its cells: see [Cluster.AddIn].
+func (c *Cluster) Add(vm VM, host string) error { return c.add(vm, host, nil) }
+
+func (c *Cluster) add(vm VM, host string, cells *problem.CellSet) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	h, err := c.hostNamed(host)
@@ -161,8 +170,16 @@ func (c *Cluster) Add(vm VM, host string) error {
 		return err
 	}
 	u, err := c.admit(vm)
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	switch err = c.checkCells(u, &c.hosts[h], cells); {
+	case err != nil:
+		c.vacate(u)
+	case cells == nil:
 		c.move(u, h)
+	default:
+		c.moveIn(u, h, *cells)
 	}
 	return err
 }
@@ -179,7 +196,7 @@ func (c *Cluster) Remove(name string) error {
 }
 
 // Move moves a VM to a host that accepts it as things stand. Use it to apply a step of a plan for a
-// [Cluster.Snapshot], which may no longer hold.
+// [Cluster.Snapshot], which may no longer hold. The cluster chooses its cells: see [Cluster.MoveIn].
 func (c *Cluster) Move(name, host string) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -220,6 +237,8 @@ func (c *Cluster) admit(vm VM) (problem.Unit, error) {
 		return problem.NoUnit, errors.New("a VM has no name")
 	case len(vm.Demand) != len(c.resources) || slices.Min(vm.Demand) < 0 || slices.Max(vm.Demand) > maxDemand:
 		return problem.NoUnit, fmt.Errorf("VM %q needs a demand between 0 and 2^48 for each of the %d resources", vm.Name, len(c.resources))
+	case vm.Cells < 0 || vm.Cells > problem.MaxCells:
+		return problem.NoUnit, fmt.Errorf("VM %q spreads over %d cells: it must be between 1 and %d", vm.Name, vm.Cells, problem.MaxCells)
 	}
 	c.now = c.options.Now().Sub(c.began).Seconds()
 	u, grew := c.occupy(vm, c.now)
@@ -227,7 +246,11 @@ func (c *Cluster) admit(vm VM) (problem.Unit, error) {
 		c.state = nil
 	}
 	if c.state != nil {
-		c.state.Occupy(u, vm.Demand)
+		c.state.OccupyOver(u, vm.Demand, vm.Cells)
+		if c.state.Divided() {
+			// Refusals name the VM.
+			c.state.Problem.VMs[u].Name, c.state.Problem.VMs[u].Cells = vm.Name, vm.Cells
+		}
 	}
 	return u, nil
 }
@@ -240,13 +263,21 @@ func (c *Cluster) dismiss(u problem.Unit) {
 	c.vacate(u)
 }
 
-func (c *Cluster) move(u problem.Unit, to problem.HostID) {
-	c.tenants[u].host = to
-	if c.state == nil {
+// move leaves the choice of cells to the state, or to the next one.
+func (c *Cluster) move(u problem.Unit, to problem.HostID) { c.moveIn(u, to, 0) }
+
+func (c *Cluster) moveIn(u problem.Unit, to problem.HostID, cells problem.CellSet) {
+	t := &c.tenants[u]
+	if t.host, t.cells = to, cells; c.state == nil {
 		return
 	}
 	from := c.state.Host(u)
-	c.state.Move(u, to)
+	if cells == 0 {
+		c.state.Move(u, to)
+		t.cells = c.state.Cells(problem.VMID(u))
+	} else {
+		c.state.MoveTo(u, to, cells)
+	}
 	for _, h := range [...]problem.HostID{from, to} {
 		if h != problem.NoHost {
 			c.placer.Changed(h)
@@ -264,9 +295,7 @@ func (c *Cluster) refresh() {
 		all[u] = problem.Unit(u)
 	}
 	c.state = problem.NewState(problem.CompileSlots(c.problemOf(all, c.demands)))
-	for u := range c.tenants {
-		c.state.Move(problem.Unit(u), c.tenants[u].host)
-	}
+	c.seatAll()
 	c.scarcity = heuristics.Scarcity(c.state.Model)
 	hosts := make([]problem.HostID, len(c.hosts))
 	for h := range hosts {
@@ -284,7 +313,7 @@ func (c *Cluster) problemOf(units []problem.Unit, demands []int64) *problem.Prob
 	p := &problem.Problem{Resources: c.resources, Hosts: slices.Clone(c.hosts), VMs: make([]problem.VM, len(units))}
 	members := map[string][]problem.VMID{}
 	for vm, u := range units {
-		p.VMs[vm] = problem.VM{Name: c.tenants[u].name, Demand: demands[int(u)*c.width:][:c.width:c.width]}
+		p.VMs[vm] = problem.VM{Name: c.tenants[u].name, Demand: demands[int(u)*c.width:][:c.width:c.width], Cells: int(c.tenants[u].span)}
 		for _, group := range c.classes[c.tenants[u].class].groups {
 			members[group] = append(members[group], problem.VMID(vm))
 		}
@@ -310,6 +339,12 @@ func (c *Cluster) Snapshot() *problem.Problem {
 	for vm, u := range units {
 		t := &c.tenants[u]
 		p.Current, p.VMs[vm].Pinned = append(p.Current, t.host), t.pinned || t.reservation != nil
+	}
+	if p.Divided() {
+		c.refresh()
+		for _, u := range units {
+			p.CurrentCells = append(p.CurrentCells, c.tenants[u].cells)
+		}
 	}
 	return p
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// Place chooses a host for a VM, and records it there.
+// Place chooses a host for a VM, and records it there. [Cluster.Cells] then names its cells.
 func (c *Cluster) Place(vm VM) (host string, err error) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -33,7 +33,7 @@ func (c *Cluster) offer(units ...problem.Unit) bool {
 	c.placer.Place(context.Background(), c.batch)
 	all := true
 	for _, u := range units {
-		c.tenants[u].host = c.state.Host(u)
+		c.tenants[u].host, c.tenants[u].cells = c.state.Host(u), c.state.Cells(problem.VMID(u))
 		all = all && c.tenants[u].host != problem.NoHost
 	}
 	return all
@@ -52,6 +52,8 @@ func (c *Cluster) PlaceGroup(vms ...VM) ([]string, error) {
 type Reservation struct {
 	// Hosts has the host of each VM, in the order given.
 	Hosts []string
+	// Cells has the cells of each. It is nil if no host is divided.
+	Cells []problem.CellSet
 
 	cluster *Cluster
 	names   []string
@@ -85,6 +87,9 @@ func (c *Cluster) Reserve(vms ...VM) (*Reservation, error) {
 	for _, u := range units {
 		t := &c.tenants[u]
 		t.reservation, r.names, r.Hosts = r, append(r.names, t.name), append(r.Hosts, c.hosts[t.host].Name)
+		if c.state.Divided() {
+			r.Cells = append(r.Cells, t.cells)
+		}
 	}
 	return r, nil
 }

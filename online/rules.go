@@ -9,7 +9,8 @@ import (
 
 // Rule makes a rule over groups of VMs. The cluster calls it whenever it needs the rule, with a
 // function that returns a group's VMs, so it must ask for the same groups each time. Any
-// [problem.Rule] will do that selects hosts by label and not by index, except a [problem.Service].
+// [problem.Rule] will do that selects hosts by label and not by index, except a [problem.Service], and
+// [problem.Spread] and [problem.Depends], which count on VMs that have yet to come.
 type Rule func(group func(name string) []problem.VMID) problem.Rule
 
 // Apart lets at most so many VMs of a group share a host, or a domain of the label per.
@@ -59,8 +60,13 @@ func (c *Cluster) AddRule(name string, rule Rule) error {
 		added.groups = append(added.groups, group)
 		return nil
 	})
-	if _, isService := made.(problem.Service); isService {
+	switch made.(type) {
+	case problem.Service:
 		return fmt.Errorf("rule %q is a service, but a cluster places VMs of given sizes: use Apart", name)
+	case problem.Spread:
+		return fmt.Errorf("rule %q is a spread, which a VM yet to come could always mend: use Apart or problem.Skew", name)
+	case problem.Depends:
+		return fmt.Errorf("rule %q is a dependency, which a VM yet to come could always mend: use problem.Near", name)
 	}
 	if validator, ok := made.(problem.Validator); ok {
 		if err := validator.Validate(&problem.Problem{Resources: c.resources, Hosts: c.hosts}); err != nil {

@@ -26,11 +26,14 @@ type slots struct {
 
 // tenant is a slot. It is free if it has no name.
 type tenant struct {
-	name        string
-	groups      []string
-	class       int32
-	host        problem.HostID
-	pinned      bool
+	name   string
+	groups []string
+	class  int32
+	host   problem.HostID
+	pinned bool
+	// span is [VM.Cells]. cells is empty until a state has chosen them, if they were not given.
+	span        uint8
+	cells       problem.CellSet
 	reservation *Reservation
 	// arrived and ends are in seconds since the cluster began. ends is 0 if it is unknown.
 	arrived, ends float64
@@ -77,7 +80,7 @@ func (s *slots) occupy(vm VM, now float64) (u problem.Unit, grew bool) {
 		s.grow(id, vm.Demand)
 	}
 	u, c.free = c.free[len(c.free)-1], c.free[:len(c.free)-1]
-	s.tenants[u] = tenant{name: vm.Name, groups: vm.Groups, class: id, host: problem.NoHost, pinned: vm.Pinned, arrived: now}
+	s.tenants[u] = tenant{name: vm.Name, groups: vm.Groups, class: id, host: problem.NoHost, pinned: vm.Pinned, span: uint8(vm.Cells), arrived: now}
 	if vm.Lifetime > 0 {
 		s.tenants[u].ends = now + vm.Lifetime.Seconds()
 	}
@@ -111,8 +114,10 @@ func (s *slots) vacate(u problem.Unit) {
 
 func (s *slots) vmIn(u problem.Unit) VM {
 	t := &s.tenants[u]
-	return VM{Name: t.name, Demand: slices.Clone(s.demands[int(u)*s.width:][:s.width]), Groups: t.groups, Pinned: t.pinned}
+	return VM{Name: t.name, Demand: slices.Clone(s.demandOf(u)), Cells: int(t.span), Groups: t.groups, Pinned: t.pinned}
 }
+
+func (s *slots) demandOf(u problem.Unit) []int64 { return s.demands[int(u)*s.width:][:s.width] }
 
 // regroup sorts the VMs into classes afresh, for other ruled groups.
 func (s *slots) regroup(groups []string) {
