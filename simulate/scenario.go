@@ -113,6 +113,10 @@ func (s *Scenario) Validate() error {
 	switch {
 	case len(p.Services()) > 0:
 		return fmt.Errorf("%s cannot be simulated: its VMs have no fixed sizes", p.Services()[0].Name())
+	case p.Divided():
+		return errors.New("hosts with cells cannot be simulated, as load is shared over a whole host: leave the cells out")
+	case slices.ContainsFunc(p.Rules, isTransient):
+		return errors.New("the rule transient cannot be simulated, as it speaks of a single reassignment: leave it out")
 	case s.CPU < 0 || s.CPU >= len(p.Resources):
 		return errors.New("the problem has no cpu")
 	case len(s.Machines) != len(p.Hosts) || len(s.Loads) != len(p.VMs):
@@ -135,6 +139,11 @@ func (s *Scenario) Validate() error {
 		}
 	}
 	return nil
+}
+
+func isTransient(rule problem.Rule) bool {
+	_, is := rule.(problem.Transient)
+	return is
 }
 
 func senseless(x float32) bool { return !(x >= 0 && x <= math.MaxFloat32) }

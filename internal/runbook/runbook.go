@@ -32,6 +32,8 @@ func Supports(p *problem.Problem) error {
 		return errors.New("a script needs an export of Kubernetes, vSphere, Proxmox VE or OpenStack, or a problem file converted from one")
 	case len(p.Services()) > 0:
 		return fmt.Errorf("a script cannot resize, start or stop the VMs of the service %s: take the steps from -o json", p.Services()[0].Label)
+	case p.Divided():
+		return errors.New("a script cannot pin VMs to the cells of a host, on which the plan's safety rests: take the steps from -o json")
 	case p.NoPlan != "":
 		return errors.New("there is no plan to write as a script: " + p.NoPlan)
 	}
