@@ -52,7 +52,7 @@ func (p *Prover) Bound(s *problem.State, g int, breached bool) int64 {
 // Certify returns the answer that s stands for, with its bounds and any proof that the problem is
 // impossible. The flag is as for [Prover.Bound].
 func (p *Prover) Certify(s *problem.State, breached bool) solvers.Answer {
-	answer := solvers.Answer{Placement: s.Placement(s.Assignment())}
+	answer := solvers.Answer{Placement: s.Snapshot()}
 	for h := range answer.Placement.On {
 		answer.Placement.On[h] = s.On(problem.HostID(h))
 	}

@@ -87,6 +87,8 @@ func Requests(p *problem.Problem) []Request {
 
 // Autoscaler is the request loop of [AIATP], at work on one state. It is a [Placer] too.
 type Autoscaler struct {
+	// wasIn is by VM: the cells that coallocate last took it from.
+	wasIn []problem.CellSet
 	s     *problem.State
 	index *fitIndex
 	// network is made when first needed.
@@ -123,7 +125,8 @@ type Displacement struct {
 // preference. A VM belongs to the first request that names it, or is independent.
 func NewAutoscaler(s *problem.State, hosts []problem.HostID, requests []Request) *Autoscaler {
 	a := &Autoscaler{
-		s: s, index: newFitIndex(s, hosts), weights: Scarcity(s.Model),
+		wasIn: make([]problem.CellSet, len(s.Problem.VMs)),
+		s:     s, index: newFitIndex(s, hosts), weights: Scarcity(s.Model),
 		tenantOf: make([]*tenant, s.Units()), displaced: map[problem.Unit]bool{},
 	}
 	for _, request := range requests {
@@ -162,6 +165,14 @@ func (a *Autoscaler) Changed(h problem.HostID) {
 	if a.network != nil {
 		a.network.changed(h)
 	}
+}
+
+// moveBack undoes a move of coallocate.
+func (a *Autoscaler) moveBack(u problem.Unit, to problem.HostID) {
+	from := a.s.Host(u)
+	a.s.MoveWith(u, to, a.wasIn)
+	a.Changed(from)
+	a.Changed(to)
 }
 
 func (a *Autoscaler) move(u problem.Unit, to problem.HostID) {

@@ -54,10 +54,11 @@ func (a *Autoscaler) coallocate(units []problem.Unit, h problem.HostID) bool {
 	for i, u := range units {
 		if !a.s.Accepts(u, h) {
 			for _, moved := range units[:i] {
-				a.move(moved, from)
+				a.moveBack(moved, from)
 			}
 			return false
 		}
+		a.s.CopyCells(u, a.wasIn)
 		a.move(u, h)
 	}
 	return true
@@ -122,7 +123,7 @@ func (a *Autoscaler) displace(u problem.Unit, h problem.HostID) bool {
 			return true
 		}
 		for _, v := range x.units {
-			a.move(v, h)
+			a.moveBack(v, h)
 		}
 	}
 	return false

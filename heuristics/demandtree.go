@@ -182,7 +182,7 @@ func (t *demandTree) searchLeaf(n int) {
 		if score <= t.best || !problem.Fits(demand, t.free) {
 			continue
 		}
-		if !t.s.Admits(u, t.host) {
+		if !t.s.CellsFit(u, t.host) || !t.s.Admits(u, t.host) {
 			run.refusedBy = t.host
 			continue
 		}

@@ -37,7 +37,7 @@ func judge(s *problem.State) (breached, valid bool) {
 	if !s.Problem.Running() && !s.Tracked() {
 		return false, true
 	}
-	placement := s.Placement(s.Assignment())
+	placement := s.Snapshot()
 	verdict, err := problem.Check(s.Problem, placement)
 	valid = err == nil && len(verdict.NewBreaches()) == 0
 	if valid && s.Problem.Plannable() {
@@ -52,7 +52,7 @@ func packAfresh(ctx context.Context, m *problem.Model, pack packer) *problem.Sta
 	var units []problem.Unit
 	for u := range problem.Unit(m.Units()) {
 		if m.Pinned(u) {
-			s.Move(u, m.Home(u))
+			s.MoveHome(u)
 		} else {
 			units = append(units, u)
 		}
@@ -118,7 +118,7 @@ func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack p
 		return
 	}
 	var first []problem.Unit
-	best, fewest := slices.Clone(s.Assignment()), s.Unplaced()
+	best, fewest := s.Layout(), s.Unplaced()
 	for range retries {
 		left := slices.DeleteFunc(unplaced(), func(u problem.Unit) bool { return s.Homeless(u) != "" })
 		if len(left) == 0 {
@@ -140,11 +140,11 @@ func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack p
 			break
 		}
 		if s.Unplaced() < fewest {
-			best, fewest = slices.Clone(s.Assignment()), s.Unplaced()
+			best, fewest = s.Layout(), s.Unplaced()
 		}
 	}
 	if s.Unplaced() > fewest {
-		s.Assign(best)
+		s.Restore(best)
 	}
 }
 

@@ -32,6 +32,16 @@ func (s *State) Cells(vm VMID) CellSet {
 	return s.cells[vm]
 }
 
+// CopyCells writes the cells of a unit's VMs to a list by VM, from which [State.MoveWith] can give
+// them back. If no host is divided, it does nothing.
+func (s *State) CopyCells(u Unit, cells []CellSet) {
+	if s.Divided() {
+		for _, vm := range s.Members(u) {
+			cells[vm] = s.cells[vm]
+		}
+	}
+}
+
 // CellFree returns what a cell has left of each resource. It is negative where the cell is
 // overloaded, and 0 for a resource that is not divided.
 func (s *State) CellFree(h HostID, cell int) []int64 {
@@ -188,7 +198,8 @@ func (s *State) Shifted(u Unit) int {
 }
 
 // CellOverload sums, by resource, the overload that a host's cells would have if some of its units
-// left and then others arrived by Move. It passes over NoUnit. The result is good until the next call.
+// left and then others arrived: by MoveHome if it is their current host, and otherwise by Move. It
+// passes over NoUnit. The result is good until the next call of any method.
 func (s *State) CellOverload(h HostID, leaving, arriving []Unit) []int64 {
 	d, free := s.divisions[h], s.freeCells(h)
 	if len(leaving)+len(arriving) > 0 {
@@ -204,9 +215,13 @@ func (s *State) CellOverload(h HostID, leaving, arriving []Unit) []int64 {
 	}
 	for _, u := range arriving {
 		if u != NoUnit {
-			s.choose(u, h, free)
+			cells := s.Problem.CurrentCells
+			if h != s.Home(u) {
+				cells = s.chosen
+				s.choose(u, h, free)
+			}
 			for _, vm := range s.Members(u) {
-				d.add(free, s.needs[vm].share, s.chosen[vm], 1)
+				d.add(free, s.needs[vm].share, cellsAt(cells, vm), 1)
 			}
 		}
 	}
@@ -285,6 +300,14 @@ func (s *State) Adopt(pl Placement) {
 
 // Snapshot returns a copy of the state's placement, with its cells.
 func (s *State) Snapshot() Placement { return s.PlacementOf(Layout{Hosts: s.host, Cells: s.cells}) }
+
+// Placement is [Model.Placement], but with the state's own cells if the assignment is the state's.
+func (s *State) Placement(assignment []HostID) Placement {
+	if s.Divided() && slices.Equal(assignment, s.host) {
+		return s.Snapshot()
+	}
+	return s.Model.Placement(assignment)
+}
 
 // PlacementOf returns the placement of VMs that a layout stands for.
 func (m *Model) PlacementOf(l Layout) Placement {

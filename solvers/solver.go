@@ -5,6 +5,7 @@ package solvers
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/stowage-solver/stowage/problem"
@@ -30,6 +31,24 @@ type Solver interface {
 type Molder interface {
 	Solver
 	Molds()
+}
+
+// Refuser is a [Solver] that takes only some problems.
+type Refuser interface {
+	Solver
+	// Refuse returns the error with which Place refuses a problem, or nil if it takes it. The error
+	// names the cause and wraps [ErrInvalid].
+	Refuse(m *problem.Model) error
+}
+
+// RefuseCells is the Refuse method of a solver that takes any problem but one whose hosts have cells.
+func RefuseCells(s Solver, m *problem.Model) error {
+	for h := 0; m.Divided() && h < m.Hosts(); h++ {
+		if host := &m.Problem.Hosts[h]; len(host.Cells) > 0 {
+			return fmt.Errorf("%w: solver %s cannot place VMs in the cells of %s: use auto", ErrInvalid, s.Name(), host.Name)
+		}
+	}
+	return nil
 }
 
 // Options control one run. The zero value is a good default.

@@ -50,7 +50,7 @@ func (w *worker) strays() []problem.Unit {
 	var units []problem.Unit
 	for u := range problem.Unit(s.Units()) {
 		h := s.Host(u)
-		if h != problem.NoHost && !s.Pinned(u) && (!onlyMoves || s.Moves(u, h) > 0 && w.open.has(s.Home(u))) {
+		if h != problem.NoHost && !s.Pinned(u) && (!onlyMoves || s.Moves(u, h)+s.Shifted(u) > 0 && w.open.has(s.Home(u))) {
 			units = append(units, u)
 		}
 	}
@@ -62,6 +62,10 @@ func (w *worker) strays() []problem.Unit {
 // pull forces a unit onto a host where the goal would rather have it, and repairs around it.
 func (w *worker) pull(u problem.Unit, work int64) {
 	s, to := w.s, w.suggest(u)
+	if to == s.Host(u) && s.Shifted(u) > 0 {
+		w.pullHome(u, work)
+		return
+	}
 	if to == problem.NoHost || to == s.Host(u) || s.Delta(w.stage.goal, u, to, problem.NoUnit) >= 0 {
 		return
 	}
@@ -158,7 +162,7 @@ func (w *worker) fitsExchange(u problem.Unit, to problem.HostID, v problem.Unit)
 			return false
 		}
 	}
-	return true
+	return !w.divided || w.cellsTake(to, v, u) && (v == problem.NoUnit || w.cellsTake(w.s.Host(u), u, v))
 }
 
 // canExchange reports whether capacity and the rules allow that exchange.
@@ -179,6 +183,10 @@ func (w *worker) harmless(u problem.Unit, to problem.HostID, v problem.Unit, goa
 
 func (w *worker) trade(u problem.Unit, to problem.HostID, v problem.Unit) {
 	from := w.s.Host(u)
+	if w.divided && v != problem.NoUnit {
+		// Its cells must be free for u.
+		w.move(v, problem.NoHost)
+	}
 	w.move(u, to)
 	if v != problem.NoUnit {
 		w.move(v, from)

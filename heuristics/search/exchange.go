@@ -76,6 +76,13 @@ type exchange struct {
 // reports whether there was one that lowers the cost of overload.
 func (w *worker) relieve(a problem.HostID) bool {
 	w.step++
+	var within shift
+	if w.divided && w.cellPenalty(a) > 0 {
+		if w.packGuests(a) {
+			return true
+		}
+		within = w.bestShift(a)
+	}
 	pairs := w.random.fraction() < max(pairShare, pairHosts/float64(len(w.open.hosts)))
 	w.going = w.going[:0]
 	for _, x := range w.partsOf(a, pairs)[1:] {
@@ -92,7 +99,7 @@ func (w *worker) relieve(a problem.HostID) bool {
 	if len(w.s.Residents(a)) >= mostSingles*3/4 {
 		enough = w.spent + quickStep
 	}
-	best := exchange{with: problem.NoHost, delta: -1e-9 * w.penalty[a]}
+	best := exchange{with: problem.NoHost, delta: min(within.delta, -1e-9*w.penalty[a])}
 	for _, b := range w.sample(count, w.worstResource(a)) {
 		if b == a {
 			continue
@@ -104,7 +111,15 @@ func (w *worker) relieve(a problem.HostID) bool {
 	}
 	w.spend(100)
 	if best.with == problem.NoHost {
-		return false
+		shifts := within.delta < -1e-9*w.penalty[a]
+		if shifts {
+			w.applyShift(a, within)
+		}
+		return shifts
+	}
+	if w.divided {
+		// The cells of those that come must be free for those that go.
+		w.send(best.coming, problem.NoHost)
 	}
 	w.send(best.going, best.with)
 	w.send(best.coming, a)
@@ -120,9 +135,13 @@ func (w *worker) send(x part, to problem.HostID) {
 	for _, u := range [...]problem.Unit{x.u, x.v} {
 		if u != problem.NoUnit {
 			w.move(u, to)
-			w.restUntil[u] = w.step + int64(restMin+w.random.below(restSpan))
+			w.rest(u)
 		}
 	}
+}
+
+func (w *worker) rest(u problem.Unit) {
+	w.restUntil[u] = w.step + int64(restMin+w.random.below(restSpan))
 }
 
 // scan improves on the best exchange with those between two hosts.
@@ -167,6 +186,14 @@ func (w *worker) consider(a, b problem.HostID, x, y part, best *exchange) {
 	if w.team.movable {
 		moves := w.extraMoves(x.u, b) + w.extraMoves(x.v, b) + w.extraMoves(y.u, a) + w.extraMoves(y.v, a)
 		if delta += w.movePrice * float64(moves); delta >= best.delta || !w.affords(moves) {
+			return
+		}
+	}
+	if w.divided {
+		if delta += w.cellPenaltyAfter(a, x, y); delta >= best.delta {
+			return
+		}
+		if delta += w.cellPenaltyAfter(b, y, x); delta >= best.delta {
 			return
 		}
 	}
@@ -220,15 +247,17 @@ func (w *worker) admitsInTurn(a, b problem.HostID, going, coming []problem.Unit)
 	case len(going)+len(coming) == 1+swapped:
 		return true
 	}
+	s.CopyCells(going[0], w.spareCells)
 	s.Move(going[0], b)
 	for _, v := range coming[:swapped] {
+		s.CopyCells(v, w.spareCells)
 		s.Move(v, a)
 	}
 	admitted := w.admitsInTurn(a, b, going[1:], coming[swapped:])
 	for _, v := range coming[:swapped] {
-		s.Move(v, b)
+		s.MoveWith(v, b, w.spareCells)
 	}
-	s.Move(going[0], a)
+	s.MoveWith(going[0], a, w.spareCells)
 	w.spent += 300
 	return admitted
 }

@@ -23,6 +23,8 @@ type facts struct {
 	homeless    map[problem.Unit]bool
 	homelessVMs int64
 	lanes       lanes
+	// divided says that some host has cells.
+	divided bool
 }
 
 func newFacts(s *problem.State) *facts {
@@ -30,7 +32,7 @@ func newFacts(s *problem.State) *facts {
 	f := &facts{
 		perUnit: make([]float64, m.Width()), scarcity: heuristics.Scarcity(m), size: make([]float32, m.Units()),
 		natives: make([][]problem.Unit, m.Hosts()), nativeVMs: make([]int, m.Hosts()), anchored: make([]bool, m.Hosts()),
-		homeless: map[problem.Unit]bool{},
+		homeless: map[problem.Unit]bool{}, divided: m.Divided(),
 	}
 	demand, users := make([]int64, m.Width()), make([]float64, m.Width())
 	for u := range problem.Unit(m.Units()) {

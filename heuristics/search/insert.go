@@ -80,6 +80,11 @@ func (w *worker) bestHost(u problem.Unit, hosts []problem.HostID) problem.HostID
 		if cost >= bestCost || h == from || !w.permits(u, h) || !w.couldHold(h, u) {
 			return
 		}
+		if w.divided {
+			if cost += w.cellPenaltyAfter(h, single(problem.NoUnit), single(u)); cost >= bestCost {
+				return
+			}
+		}
 		w.spent += 60
 		if cost += w.charge(u, h, problem.NoUnit); cost < bestCost && s.Admits(u, h) {
 			best, bestCost = h, cost
@@ -132,13 +137,14 @@ func (w *worker) forceCost(u problem.Unit, h problem.HostID) float64 {
 	for _, v := range suspects {
 		if !admitted && s.Host(v) != problem.NoHost {
 			w.blockers, w.wasOn = append(w.blockers, v), append(w.wasOn, s.Host(v))
+			s.CopyCells(v, w.spareCells)
 			s.Move(v, problem.NoHost)
 			admitted = s.Admits(u, h)
 		}
 	}
 	cost := w.random.fraction()
 	for i, v := range w.blockers {
-		s.Move(v, w.wasOn[i])
+		s.MoveWith(v, w.wasOn[i], w.spareCells)
 		cost += float64(1 + w.evictions[v])
 	}
 	w.spent += int64(300 + 300*len(w.blockers))
@@ -232,16 +238,19 @@ func (w *worker) spill() bool {
 // accepts reports whether a unit can move to an open host as things stand.
 func (w *worker) accepts(u problem.Unit, h problem.HostID) bool {
 	return h != w.s.Host(u) && problem.Fits(w.s.Demand(u), w.slackOf(h)) && w.permits(u, h) &&
-		w.affords(w.extraMoves(u, h)) && w.s.Admits(u, h)
+		w.affords(w.extraMoves(u, h)) && w.cellsTake(h, problem.NoUnit, u) && w.s.Admits(u, h)
 }
 
 // worstOffender returns the unit whose going ends the most of a host's overload for its size.
 func (w *worker) worstOffender(h problem.HostID) problem.Unit {
 	best, bestValue := problem.NoUnit, 0.0
 	for _, u := range w.s.Residents(h) {
-		relief := 0.0
+		relief, cellOver := 0.0, w.nothing
+		if w.strainsCell(u) {
+			cellOver = w.cellOverOf(h)
+		}
 		for r, slack := range w.slackOf(h) {
-			relief += w.perUnit[r] * float64(min(max(0, -slack), w.s.Demand(u)[r]))
+			relief += w.perUnit[r] * float64(min(max(cellOver[r], -slack), w.s.Demand(u)[r]))
 		}
 		if value := relief / (1 + float64(w.size[u]) + float64(w.s.Moves(u, problem.NoHost)-w.s.Moves(u, h))); value > bestValue && !w.immobile(u) {
 			best, bestValue = u, value

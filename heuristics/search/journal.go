@@ -11,6 +11,8 @@ type journal struct {
 	// origin is where each touched unit was at the last commit, and untouched for the others.
 	origin  []problem.HostID
 	touched []problem.Unit
+	// originCells is by VM, and holds for touched units. It is nil if no host is divided.
+	originCells []problem.CellSet
 	// switched lists the hosts that were opened or closed, in order.
 	switched []hostSwitch
 	// excess is the state's at the last commit.
@@ -25,20 +27,57 @@ type hostSwitch struct {
 }
 
 func newJournal(m *problem.Model) journal {
-	return journal{origin: slices.Repeat([]problem.HostID{untouched}, m.Units())}
+	j := journal{origin: slices.Repeat([]problem.HostID{untouched}, m.Units())}
+	if m.Divided() {
+		j.originCells = make([]problem.CellSet, len(m.Problem.VMs))
+	}
+	return j
 }
 
-// move moves a unit within the transaction.
+// move moves a unit within the transaction. On its current host it gets its current cells, room or
+// not, since any others would still be a move. Elsewhere the state chooses.
 func (w *worker) move(u problem.Unit, to problem.HostID) {
 	s, from := w.s, w.s.Host(u)
 	if from == to {
 		return
 	}
-	if w.origin[u] == untouched {
-		w.origin[u] = from
-		w.touched = append(w.touched, u)
+	w.touch(u)
+	if w.divided && to == s.Home(u) {
+		s.MoveHome(u)
+	} else {
+		s.Move(u, to)
 	}
-	s.Move(u, to)
+	w.shiftLoads(u, from, to)
+}
+
+// moveTo moves a unit of one VM to the given cells of a host, which may be the one that it is on.
+func (w *worker) moveTo(u problem.Unit, to problem.HostID, cells problem.CellSet) {
+	from := w.s.Host(u)
+	w.touch(u)
+	w.s.MoveTo(u, to, cells)
+	w.shiftLoads(u, from, to)
+}
+
+// moveWith is moveTo for any unit, with the cells in a list by VM.
+func (w *worker) moveWith(u problem.Unit, to problem.HostID, cells []problem.CellSet) {
+	from := w.s.Host(u)
+	if from == to && !w.divided {
+		return
+	}
+	w.touch(u)
+	w.s.MoveWith(u, to, cells)
+	w.shiftLoads(u, from, to)
+}
+
+func (w *worker) touch(u problem.Unit) {
+	if w.origin[u] == untouched {
+		w.origin[u] = w.s.Host(u)
+		w.touched = append(w.touched, u)
+		w.s.CopyCells(u, w.originCells)
+	}
+}
+
+func (w *worker) shiftLoads(u problem.Unit, from, to problem.HostID) {
 	w.shiftLoad(u, from, 1)
 	w.shiftLoad(u, to, -1)
 	w.spent += 100
@@ -53,6 +92,9 @@ func (w *worker) shiftLoad(u problem.Unit, h problem.HostID, sign int64) {
 		addTo(w.totalSlack, w.s.Demand(u), sign)
 	}
 	w.parts[h].valid = false
+	if w.divided {
+		w.readCells(h)
+	}
 	w.refresh(h)
 }
 
@@ -103,7 +145,7 @@ func (w *worker) commit() {
 
 func (w *worker) rollBack() {
 	for _, u := range w.touched {
-		w.move(u, w.origin[u])
+		w.moveWith(u, w.origin[u], w.originCells)
 	}
 	for _, change := range slices.Backward(w.switched) {
 		w.list(change.host, change.wasOpen, change.wasSpare)
@@ -123,9 +165,14 @@ func (w *worker) forget() {
 
 // committed returns the last committed placement, even in the middle of a transaction.
 func (w *worker) committed() solution {
-	hosts := slices.Clone(w.s.Assignment())
+	layout := w.s.Layout()
 	for _, u := range w.touched {
-		hosts[u] = w.origin[u]
+		layout.Hosts[u] = w.origin[u]
+		if w.divided {
+			for _, vm := range w.s.Members(u) {
+				layout.Cells[vm] = w.originCells[vm]
+			}
+		}
 	}
-	return solution{hosts: hosts, score: slices.Clone(w.score)}
+	return solution{Layout: layout, score: slices.Clone(w.score)}
 }

@@ -48,7 +48,7 @@ func newGuard(m *problem.Model, f *facts, breaches []problem.Violation) *guard {
 	for h := range problem.HostID(m.Hosts()) {
 		hosts[h] = h
 		switch load := 1 - heuristics.Size(g.start.Free(h), f.scarcity)/max(heuristics.Size(m.Room(h), f.scarcity), 1e-9); {
-		case m.Problem.Hosts[h].State != problem.Active || slices.Min(g.start.Free(h)) < 0:
+		case m.Problem.Hosts[h].State != problem.Active || g.start.Overloaded(h):
 			urge[h] = 2
 		case m.Goals[0].On != nil && len(f.natives[h]) > 0:
 			urge[h] = 1 / float64(f.nativeVMs[h])
@@ -69,7 +69,7 @@ func newGuard(m *problem.Model, f *facts, breaches []problem.Violation) *guard {
 	g.content = make([]bool, m.Units())
 	for u := range problem.Unit(m.Units()) {
 		home := m.Home(u)
-		g.content[u] = home != problem.NoHost && m.Problem.VMs[m.Members(u)[0]].Evicted && m.Allowed(u, home) && slices.Min(g.start.Free(home)) >= 0
+		g.content[u] = home != problem.NoHost && m.Problem.VMs[m.Members(u)[0]].Evicted && m.Allowed(u, home) && !g.start.Overloaded(home)
 	}
 	for _, breach := range breaches {
 		for _, vm := range breach.VMs {
@@ -104,7 +104,7 @@ func (w *worker) dawdles(u problem.Unit, to problem.HostID) bool {
 
 // permits reports whether the search may end with a unit on a host, whatever the other units do.
 func (w *worker) permits(u problem.Unit, h problem.HostID) bool {
-	if !w.s.Allowed(u, h) {
+	if !w.s.Allowed(u, h) || w.divided && !w.s.CellsHold(u, h) {
 		return false
 	}
 	t, home := w.team, w.s.Home(u)
@@ -138,7 +138,7 @@ func (w *worker) sound() bool {
 		return true
 	}
 	w.spent += int64(10_000 + 500*s.Units())
-	_, err := plan.Reachable(s.Model, s.Placement(s.Assignment()))
+	_, err := plan.Reachable(s.Model, s.Snapshot())
 	return err == nil
 }
 
@@ -146,7 +146,7 @@ func (w *worker) sound() bool {
 // that can, or on the earlier best, raises the caution, and reports false.
 func (t *team) vet(before solution) bool {
 	s := t.lead().s
-	if slices.Equal(before.hosts, t.best.hosts) {
+	if before.Equal(t.best.Layout) {
 		return true
 	}
 	err := t.rescore()
@@ -172,7 +172,7 @@ func (t *team) vet(before solution) bool {
 // rescore makes the lead's placement the best, with a score from scratch, and says what is wrong with it.
 func (t *team) rescore() error {
 	s := t.lead().s
-	t.best = solution{hosts: slices.Clone(s.Assignment()), score: slices.Clone(t.best.score)}
+	t.best = solution{Layout: s.Layout(), score: slices.Clone(t.best.score)}
 	t.best.score.readGoals(s, true)
 	if t.startsBreached || t.model.Tracked() {
 		// A user's tracker may miss what its rule's own check finds.
@@ -183,6 +183,6 @@ func (t *team) rescore() error {
 	if !s.Problem.Plannable() || s.Moved() == 0 && !t.model.Tracked() {
 		return nil
 	}
-	_, err := plan.Reachable(s.Model, s.Placement(s.Assignment()))
+	_, err := plan.Reachable(s.Model, s.Snapshot())
 	return err
 }

@@ -43,7 +43,7 @@ func (t *team) leaveSlack() []string {
 	var pending []problem.VMID
 	// Keeping hosts changes the plan, so a quick rehearsal is repeated on the new one.
 	for round, work := 0, int64(0); round < 4 && work < 300_000_000 && s.Moved() > 0 && (round == 0 || !t.late()); round++ {
-		end := s.Placement(s.Assignment())
+		end := s.Snapshot()
 		steps, err := plan.Make(t.ctx, s.Model, end, plan.Options{})
 		if err != nil {
 			break
@@ -84,12 +84,12 @@ func (t *team) late() bool {
 // It returns how many more hosts are on.
 func (t *team) keep(hosts map[problem.HostID]bool) int {
 	s := t.lead().s
-	on := func() float64 { return problem.Hosts.Value(s.Problem, s.Placement(s.Assignment())) }
+	on := func() float64 { return problem.Hosts.Value(s.Problem, s.Snapshot()) }
 	before := on()
 	for len(hosts) > 0 {
 		for u := range problem.Unit(s.Units()) {
 			if hosts[s.Home(u)] && s.Allowed(u, s.Home(u)) {
-				s.Move(u, s.Home(u))
+				s.MoveHome(u)
 			}
 		}
 		hosts = map[problem.HostID]bool{}
@@ -122,7 +122,7 @@ func (t *team) keep(hosts map[problem.HostID]bool) int {
 
 // culprits returns the VMs in a new breach, or else those that no plan gets to their hosts.
 func culprits(s *problem.State) []problem.VMID {
-	end := s.Placement(s.Assignment())
+	end := s.Snapshot()
 	verdict, _ := problem.Check(s.Problem, end)
 	var vms []problem.VMID
 	for _, breach := range verdict.NewBreaches() {

@@ -33,10 +33,11 @@ type repacking struct {
 }
 
 // repack tries to end a host's overload by packing its units and those of a few others afresh, and
-// reports whether it did. It cannot price goals, so it stands back where they are charged.
+// reports whether it did. It cannot price goals, so it stands back where they are charged, and it
+// knows only totals, so it leaves a host with cells alone.
 func (w *worker) repack(a problem.HostID) bool {
 	p := &w.repacking
-	if len(w.charged) > 0 || !w.drawHosts(a) {
+	if len(w.charged) > 0 || w.s.CellCount(a) > 0 || !w.drawHosts(a) {
 		return false
 	}
 	p.units, p.free = p.units[:0], p.free[:0]

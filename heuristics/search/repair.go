@@ -101,6 +101,9 @@ func (w *worker) refresh(h problem.HostID) {
 			penalty += weights[r] * overload(-slack)
 		}
 	}
+	if w.divided && open {
+		penalty += w.cellPenalty(h)
+	}
 	w.penalty[h] = penalty
 	w.overloaded.set(h, penalty > 0)
 }
@@ -152,9 +155,9 @@ func (w *worker) repair(work int64) bool {
 }
 
 func (w *worker) raiseWeights(h problem.HostID) {
-	weights := w.weightsOf(h)
+	weights, cellOver := w.weightsOf(h), w.cellOverOf(h)
 	for r, slack := range w.slackOf(h) {
-		if slack < 0 {
+		if slack < 0 || cellOver[r] > 0 {
 			w.setWeight(h, r, min(weights[r]*weightGrowth+w.perUnit[r]*weightStep, 1e12*w.perUnit[r]))
 		}
 	}
@@ -232,8 +235,9 @@ func (w *worker) tightest(demand []int64) int {
 // worstResource returns the resource whose overload costs a host the most.
 func (w *worker) worstResource(h problem.HostID) int {
 	worst, most, weights := 0, 0.0, w.weightsOf(h)
+	cellOver := w.cellOverOf(h)
 	for r, slack := range w.slackOf(h) {
-		if cost := weights[r] * overload(-slack); cost > most {
+		if cost := weights[r] * overload(max(-slack, cellOver[r])); cost > most {
 			worst, most = r, cost
 		}
 	}

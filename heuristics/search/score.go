@@ -42,7 +42,7 @@ func (sc score) readGoals(s *problem.State, withPeak bool) {
 
 // readBreaches asks the checker for the breaches of a state. It also reports whether all are old.
 func (sc score) readBreaches(s *problem.State) ([]problem.Violation, bool) {
-	verdict, err := problem.Check(s.Problem, s.Placement(s.Assignment()))
+	verdict, err := problem.Check(s.Problem, s.Snapshot())
 	sc[breachCount], sc[breachSize] = int64(len(verdict.Violations)), 0
 	const oneVM = 1 << 20
 	for _, breach := range verdict.Violations {
@@ -54,6 +54,13 @@ func (sc score) readBreaches(s *problem.State) ([]problem.Violation, bool) {
 		for r, free := range s.Free(h) {
 			if free < 0 {
 				sc[breachSize] += 1 + problem.Share(-free, s.Room(h)[r]-free)/(problem.FullShare/oneVM)
+			}
+		}
+		for cell := range s.CellCount(h) {
+			for r, free := range s.CellFree(h, cell) {
+				if free < 0 {
+					sc[breachSize] += 1 + problem.Share(-free, s.Problem.Hosts[h].Cells[cell][r]-free)/(problem.FullShare/oneVM)
+				}
 			}
 		}
 	}

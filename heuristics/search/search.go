@@ -76,7 +76,7 @@ func (t *team) placeLeftovers() {
 	}
 	before := t.best
 	heuristics.Fill(t.ctx, s, heuristics.FFD)
-	t.best = solution{hosts: s.Assignment(), score: before.score}
+	t.best = solution{Layout: s.Layout(), score: before.score}
 	t.vet(before)
 }
 

@@ -121,7 +121,7 @@ func (w *worker) disturb(breach problem.Violation) bool {
 // unseal opens an overloaded host, so that the repair ends its overload.
 func (w *worker) unseal(h problem.HostID) bool {
 	s := w.s
-	if w.open.has(h) || s.Problem.Hosts[h].State == problem.Drain || slices.Min(s.Free(h)) >= 0 {
+	if w.open.has(h) || s.Problem.Hosts[h].State == problem.Drain || !s.Overloaded(h) {
 		return false
 	}
 	room := slices.Clone(s.Room(h))
@@ -143,6 +143,7 @@ func (w *worker) thinOut(units []problem.Unit) bool {
 	was := make(map[problem.Unit]problem.HostID, len(units))
 	for _, u := range units {
 		was[u] = s.Host(u)
+		s.CopyCells(u, w.spareCells)
 	}
 	// readmit puts the units back in order, and returns those that the rules refuse.
 	readmit := func() (refused []problem.Unit, cost float64) {
@@ -151,7 +152,7 @@ func (w *worker) thinOut(units []problem.Unit) bool {
 		}
 		for _, u := range units {
 			if s.Admits(u, was[u]) || !s.Allowed(u, was[u]) && s.Pinned(u) {
-				w.move(u, was[u])
+				w.moveWith(u, was[u], w.spareCells)
 				continue
 			}
 			refused = append(refused, u)
@@ -174,7 +175,7 @@ func (w *worker) thinOut(units []problem.Unit) bool {
 	}
 	if bestOrder == nil {
 		for _, u := range units {
-			w.move(u, was[u])
+			w.moveWith(u, was[u], w.spareCells)
 		}
 		return false
 	}
@@ -279,9 +280,11 @@ func (w *worker) lessen() {
 		slices.SortStableFunc(units, func(u, v problem.Unit) int { return cmp.Compare(w.size[v], w.size[u]) })
 		for _, u := range units {
 			from := s.Host(u)
-			if w.stopped || s.Pinned(u) || s.Allowed(u, from) && !s.InBreach(u) && problem.Fits(s.Demand(u), freeWithout(s.Free(from), s.Demand(u))) {
+			hasRoom := problem.Fits(s.Demand(u), freeWithout(s.Free(from), s.Demand(u))) && !w.strainsCell(u)
+			if w.stopped || s.Pinned(u) || s.Allowed(u, from) && !s.InBreach(u) && hasRoom {
 				continue
 			}
+			s.CopyCells(u, w.spareCells)
 			w.move(u, problem.NoHost)
 			to := from
 			for _, h := range w.allOpen() {
@@ -289,7 +292,11 @@ func (w *worker) lessen() {
 					to = h
 				}
 			}
-			w.move(u, to)
+			if to == from {
+				w.moveWith(u, from, w.spareCells)
+			} else {
+				w.move(u, to)
+			}
 			w.spend(20 * len(w.open.hosts))
 		}
 	}

@@ -20,9 +20,9 @@ type stage struct {
 	patience, budget int64
 }
 
-// solution is a placement of units with its score. Neither slice changes once it is made.
+// solution is a placement of units with its score. No slice changes once it is made.
 type solution struct {
-	hosts []problem.HostID
+	problem.Layout
 	score score
 }
 
@@ -84,7 +84,7 @@ func newTeam(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 	if t.evicts || t.movable && s.Problem.Plannable() && s.Units() > smallProblem {
 		t.guard, t.caution = newGuard(s.Model, t.facts, breaches), noTrading
 	}
-	t.best = solution{hosts: slices.Clone(s.Assignment()), score: start}
+	t.best = solution{Layout: s.Layout(), score: start}
 	t.workers = make([]*worker, max(1, o.Threads))
 	t.workers[0] = newWorker(t, s, 0)
 	return t

@@ -38,6 +38,7 @@ type worker struct {
 	moveLimit int
 
 	repairer
+	cellRepairer
 
 	// spent counts work. The worker looks up at nextLook, and meets the others at nextMeeting.
 	spent, nextLook, nextMeeting int64
@@ -52,7 +53,7 @@ func newWorker(t *team, s *problem.State, index int) *worker {
 	w := &worker{
 		facts: t.facts, prices: slices.Clone(t.facts.scarcity), team: t, s: s,
 		score: slices.Clone(t.best.score), trial: slices.Clone(t.best.score),
-		journal: newJournal(s.Model), repairer: newRepairer(s.Model),
+		journal: newJournal(s.Model), repairer: newRepairer(s.Model), cellRepairer: newCellRepairer(s.Model),
 		open: newHostList(s.Hosts()), spare: newHostList(s.Hosts()),
 		slack: make([]int64, cells), withheld: make([]int64, cells), totalSlack: make([]int64, s.Width()),
 	}
@@ -126,7 +127,7 @@ func (w *worker) carryOn() bool {
 
 // adopt makes a solution the committed placement. Call prepare before the next transaction.
 func (w *worker) adopt(best solution) {
-	w.s.Assign(best.hosts)
+	w.s.Restore(best.Layout)
 	copy(w.score, best.score)
 }
 
@@ -157,7 +158,7 @@ func (w *worker) prepare() {
 	w.spare.clear()
 	for h := range problem.HostID(s.Hosts()) {
 		w.parts[h].valid = false
-		if s.Problem.Hosts[h].State == problem.Drain || slices.Min(s.Free(h)) < 0 {
+		if s.Problem.Hosts[h].State == problem.Drain || s.Overloaded(h) {
 			continue
 		}
 		usable := w.wanted[h] || len(w.natives[h]) > 0
@@ -185,6 +186,9 @@ func (w *worker) setCeiling(share int64) {
 		}
 		if w.open.has(h) {
 			addTo(w.totalSlack, slack, 1)
+		}
+		if w.divided {
+			w.readCells(h)
 		}
 		w.refresh(h)
 	}
@@ -219,7 +223,11 @@ func (w *worker) extraMoves(u problem.Unit, to problem.HostID) int {
 	if u == problem.NoUnit {
 		return 0
 	}
-	return w.s.Moves(u, to) - w.s.Moves(u, w.s.Host(u))
+	moves := w.s.Moves(u, to) - w.s.Moves(u, w.s.Host(u))
+	if w.divided {
+		moves -= w.s.Shifted(u)
+	}
+	return moves
 }
 
 func addTo(sum, quantities []int64, sign int64) {

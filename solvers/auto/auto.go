@@ -41,9 +41,7 @@ func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (s
 		return answer, nil
 	}
 	s = problem.NewState(m)
-	for vm, h := range answer.Placement.Host {
-		s.Move(m.UnitOf(problem.VMID(vm)), h)
-	}
+	s.Adopt(answer.Placement)
 	return keepProofs(m.Problem, search.Improve(ctx, s, prover, o), answer), nil
 }
 
@@ -55,13 +53,13 @@ const (
 )
 
 // provable reports whether branch and bound is worth a try. It would take away the slack that the
-// search leaves for evicted VMs.
+// search leaves for evicted VMs, and it knows no cells.
 func provable(m *problem.Model) bool {
 	most := mostToAssign
 	if m.Goals[0].On != nil && m.Goals[0].Usage == nil {
 		most = mostToPack
 	}
-	return m.Units() <= most && !slices.ContainsFunc(m.Problem.VMs, func(vm problem.VM) bool { return vm.Evicted })
+	return m.Units() <= most && !m.Divided() && !slices.ContainsFunc(m.Problem.VMs, func(vm problem.VM) bool { return vm.Evicted })
 }
 
 // keepProofs adds to an answer what was proved for an earlier one and still holds.
