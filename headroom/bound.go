@@ -25,9 +25,7 @@ func reachable(m *problem.Model, pl problem.Placement) bool {
 func (c *contest) certify(impossible string) (solvers.Answer, error) {
 	m, best := c.model, c.best
 	s := problem.NewState(m)
-	for vm, h := range best.Placement.Host {
-		s.Move(m.UnitOf(problem.VMID(vm)), h)
-	}
+	s.Adopt(best.Placement)
 	for h, on := range best.Placement.On {
 		if on {
 			s.KeepOn(problem.HostID(h))
@@ -39,7 +37,8 @@ func (c *contest) certify(impossible string) (solvers.Answer, error) {
 		answer.Impossible = impossible
 	}
 	form := &m.Goals[0]
-	if form.On != nil && form.Usage == nil && !form.Intricate() && !best.breached && len(best.hopeless) == 0 {
+	onlyHosts := form.On != nil && form.Usage == nil && form.Move == 0 && !form.Intricate()
+	if onlyHosts && !best.breached && len(best.hopeless) == 0 {
 		bound, err := c.survivalBound(form)
 		if err != nil {
 			return answer, err
@@ -65,7 +64,7 @@ func (c *contest) survivalBound(form *problem.GoalForm) (int64, error) {
 	s := problem.NewState(m)
 	for i, h := range c.best.Placement.Host {
 		if vm := problem.VMID(i); h != problem.NoHost && !x.bound[x.s.UnitOf(vm)] {
-			s.Move(m.UnitOf(vm), h)
+			s.MoveWith(m.UnitOf(vm), h, c.best.Placement.Cells)
 		}
 	}
 	lost, mostDomains := c.lostCost(s, x.clusters, form)

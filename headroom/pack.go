@@ -34,6 +34,8 @@ type packing struct {
 	// options lists, for each unit, the hosts that had room for it alone.
 	options [][]problem.HostID
 	limit   int64
+	// partial says that a unit of several VMs was tried in only one choice of cells.
+	partial bool
 }
 
 // exhaust tries every way to restart the units, within a limit of work.
@@ -59,7 +61,7 @@ func (x *site) exhaust(c *cluster, units []problem.Unit) Verdict {
 	switch {
 	case k.place(0, 0):
 		return Survives
-	case x.work > k.limit || slices.ContainsFunc(units, x.s.Followed) && len(units) > 1:
+	case x.work > k.limit || (k.partial || slices.ContainsFunc(units, x.s.Followed)) && len(units) > 1:
 		// A tracker may accept in another order what it refuses in this one.
 		return Unknown
 	}
@@ -96,16 +98,15 @@ func (k *packing) place(i, first int) bool {
 		if !k.takes(h, u) {
 			continue
 		}
-		k.s.Move(u, h)
-		k.work += 10
 		next := 0
 		if i+1 < len(k.units) && k.s.Compare(u, k.units[i+1]) == 0 {
 			next = option
 		}
-		if k.place(i+1, next) {
-			return true
+		for range k.seatings(u, h) {
+			if k.work += 10; k.place(i+1, next) {
+				return true
+			}
 		}
-		k.s.Move(u, problem.NoHost)
 	}
 	return false
 }
@@ -119,6 +120,7 @@ func (x *site) searchFor(ctx context.Context, c *cluster) Verdict {
 	}
 	x.work += 20_000_000
 	p.Hosts, p.VMs, p.Current = slices.Clone(p.Hosts), slices.Clone(p.VMs), slices.Clone(p.Current)
+	p.CurrentCells = slices.Clone(p.CurrentCells)
 	for h := range p.Hosts {
 		p.Hosts[h].State, p.Hosts[h].KeepOn = problem.Cordoned, true
 	}
@@ -132,6 +134,9 @@ func (x *site) searchFor(ctx context.Context, c *cluster) Verdict {
 		switch vm := problem.VMID(i); {
 		case h != problem.NoHost && x.lost[h] && !x.bound[x.s.UnitOf(vm)]:
 			p.Current[vm], restarting = problem.NoHost, append(restarting, vm)
+			if p.CurrentCells != nil {
+				p.CurrentCells[vm] = 0
+			}
 		case h != problem.NoHost:
 			p.VMs[vm].Pinned = true
 		}

@@ -8,18 +8,19 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// restartable returns the problem as it is after a failure: no pin, budget, join or limit of moves holds.
+// restartable returns the problem as it is after a failure: no pin, budget, join, transient or
+// limit of moves holds.
 func restartable(p *problem.Problem, pl problem.Placement) *problem.Problem {
 	q := *p
 	q.Current, q.MaxMoves, q.Traffic, q.Goals = pl.Host, nil, nil, []problem.Goal{problem.Hosts}
-	q.NoPlan = "VMs restart"
+	q.CurrentCells, q.NoPlan = p.FillCells(pl).Cells, "VMs restart"
 	q.VMs = slices.Clone(p.VMs)
 	for vm := range q.VMs {
 		q.VMs[vm].Pinned, q.VMs[vm].Demand = false, p.Demand(pl, problem.VMID(vm))
 	}
 	q.Rules = slices.DeleteFunc(slices.Clone(p.Rules), func(rule problem.Rule) bool {
 		switch rule.(type) {
-		case problem.Budget, problem.Join:
+		case problem.Budget, problem.Join, problem.Transient:
 			return true
 		}
 		return false
@@ -41,8 +42,9 @@ type cluster struct {
 type site struct {
 	s    *problem.State
 	need Need
-	// home is where each unit is between losses.
+	// home is where each unit is between losses, and cells the cells of each VM then.
 	home     []problem.HostID
+	cells    []problem.CellSet
 	on, lost []bool
 	clusters []*cluster
 	// domainOf numbers each host's domain within its cluster.
@@ -63,8 +65,8 @@ func newSite(p *problem.Problem, pl problem.Placement, need Need) (*site, error)
 		s: problem.NewState(m), need: need, on: slices.Clone(pl.On), lost: make([]bool, m.Hosts()),
 		domainOf: make([]int, m.Hosts()), scarcity: heuristics.Scarcity(m), bound: make([]bool, m.Units()),
 	}
-	x.home = m.Homes()
-	x.s.Assign(x.home)
+	x.home, x.cells = m.Homes(), slices.Clone(m.Problem.CurrentCells)
+	x.s.Restore(problem.Layout{Hosts: x.home, Cells: x.cells})
 	x.formClusters()
 	for _, c := range x.clusters {
 		x.markBound(c)
@@ -143,7 +145,7 @@ func (x *site) lose(hosts []problem.HostID) []problem.Unit {
 
 func (x *site) restore(hosts []problem.HostID, units []problem.Unit) {
 	for _, u := range units {
-		x.s.Move(u, x.home[u])
+		x.s.MoveWith(u, x.home[u], x.cells)
 	}
 	for _, h := range hosts {
 		x.lost[h] = false

@@ -19,8 +19,8 @@ type clearer struct {
 	filler problem.HostID
 }
 
-// clearRoom returns a host for each VM, changed so that the cluster needs fewer spares.
-func (k *clearer) clearRoom() []problem.HostID {
+// clearRoom returns the placement, changed so that the cluster needs fewer spares.
+func (k *clearer) clearRoom() problem.Placement {
 	for _, c := range k.clusters {
 		off := k.candidates(c)
 		k.filler = problem.NoHost
@@ -29,7 +29,7 @@ func (k *clearer) clearRoom() []problem.HostID {
 			k.clearFor(c, hosts, off)
 		}
 	}
-	return k.s.Placement(k.home).Host
+	return k.s.PlacementOf(problem.Layout{Hosts: k.home, Cells: k.cells})
 }
 
 func (k *clearer) clearFor(c *cluster, hosts, off []problem.HostID) {
@@ -53,7 +53,7 @@ func (k *clearer) clearFor(c *cluster, hosts, off []problem.HostID) {
 // makeWay clears room for a unit on a host that the rules admit it to.
 func (k *clearer) makeWay(c *cluster, u problem.Unit, off []problem.HostID) bool {
 	for _, h := range c.targets {
-		if k.lost[h] || !k.s.Admits(u, h) {
+		if k.lost[h] || !k.s.Admits(u, h) || !k.s.CellsHold(u, h) {
 			continue
 		}
 		going := k.wayFor(u, h)
@@ -98,8 +98,7 @@ func (k *clearer) wayFor(u problem.Unit, h problem.HostID) []problem.Unit {
 func (k *clearer) stow(c *cluster, v problem.Unit) bool {
 	i := slices.IndexFunc(c.targets, func(h problem.HostID) bool { return h != k.home[v] && k.takes(h, v) })
 	if i >= 0 {
-		k.s.Move(v, c.targets[i])
-		k.home[v] = c.targets[i]
+		k.settle(v, c.targets[i])
 	}
 	return i >= 0
 }
@@ -113,7 +112,6 @@ func (k *clearer) fill(v problem.Unit, off []problem.HostID) bool {
 		}
 		k.filler, k.on[off[i]] = off[i], true
 	}
-	k.s.Move(v, k.filler)
-	k.home[v] = k.filler
+	k.settle(v, k.filler)
 	return true
 }

@@ -99,7 +99,7 @@ func (c *contest) solveAndEnter(ctx context.Context, variant *problem.Problem) {
 		return
 	}
 	if answer, err := c.solve(ctx, m, 0.6); err == nil {
-		answer.Placement = c.model.Problem.Place(answer.Placement.Host)
+		answer.Placement = placeIn(c.model.Problem, answer.Placement.Host, answer.Placement.Cells)
 		_ = c.enter(ctx, answer)
 	}
 }
@@ -133,7 +133,7 @@ func (c *contest) clearAndEnter(ctx context.Context, plain solvers.Answer) {
 	if err != nil {
 		return
 	}
-	if plain.Placement = p.Place((&clearer{recruiter: r, model: c.model}).clearRoom()); reachable(c.model, plain.Placement) {
+	if plain.Placement = (&clearer{recruiter: r, model: c.model}).clearRoom(); reachable(c.model, plain.Placement) {
 		_ = c.enter(ctx, plain)
 	}
 }
@@ -219,7 +219,7 @@ func (c *contest) levelled(pl problem.Placement) *problem.Problem {
 func (c *contest) bringHome(ctx context.Context) {
 	m, base := c.model, c.best
 	for _, one := range []int{2, 4} {
-		hosts, seen, changed := slices.Clone(base.Placement.Host), 0, false
+		hosts, cells, seen, changed := slices.Clone(base.Placement.Host), slices.Clone(base.Placement.Cells), 0, false
 		for u := range problem.Unit(m.Units()) {
 			home, first := m.Home(u), m.Members(u)[0]
 			if home == problem.NoHost || !base.Placement.On[home] || len(base.site.s.Residents(home)) > 0 || m.Problem.VMs[first].Evicted {
@@ -227,14 +227,16 @@ func (c *contest) bringHome(ctx context.Context) {
 			}
 			if seen++; seen%one == 0 {
 				for _, vm := range m.Members(u) {
-					hosts[vm], changed = home, true
+					if hosts[vm], changed = home, true; cells != nil {
+						cells[vm] = m.Problem.HomeCells(vm)
+					}
 				}
 			}
 		}
 		if !changed || c.best != base || ctx.Err() != nil {
 			return
 		}
-		if pl := m.Problem.Place(hosts); reachable(m, pl) {
+		if pl := placeIn(m.Problem, hosts, cells); reachable(m, pl) {
 			_ = c.enter(ctx, solvers.Answer{Placement: pl, Notes: base.Notes[:len(base.Notes)-len(base.hopeless)]})
 		}
 	}
