@@ -23,6 +23,8 @@ type Change struct {
 type Move struct {
 	VM string `json:"vm"`
 	To string `json:"to"`
+	// Cells are those that it takes there, if any.
+	Cells []int `json:"cells,omitempty"`
 }
 
 // changes returns the least of each kind of change. It joins kinds only where none is enough alone.
@@ -64,7 +66,7 @@ func (e *Explainer) changes(u problem.Unit, all []obstacles) []Change {
 // lift removes every obstacle on a host, and checks that the unit can then go there.
 func (e *Explainer) lift(u problem.Unit, o obstacles, shrinking bool) (Change, bool) {
 	party := e.state.Members(u)
-	if shrinking && (o.short == nil || len(party) > 1 || len(o.terms) > 0) {
+	if shrinking && (o.short == nil || len(party) > 1 || len(o.terms) > 0) || o.cramped && o.cells == 0 {
 		return Change{}, false
 	}
 	p := *e.p
@@ -88,7 +90,7 @@ func (e *Explainer) lift(u problem.Unit, o obstacles, shrinking bool) (Change, b
 		for r, short := range o.short {
 			host.Capacity[r] += short
 		}
-		step("grow", "add %s to %s", amounts(&p, o.short), host.Name)
+		step("grow", "add %s to %s%s", amounts(&p, o.short), host.Name, e.widen(host, o))
 	}
 	for _, t := range o.terms {
 		switch {
@@ -99,7 +101,7 @@ func (e *Explainer) lift(u problem.Unit, o obstacles, shrinking bool) (Change, b
 			p.VMs[t.index].Pinned = false
 			step("unpin", "unpin %s", p.VMs[t.index].Name)
 		case t.kind == movesTerm:
-			p.MaxMoves = new(e.state.Moved() + e.state.Moves(u, o.host) - e.state.Moves(u, e.state.Host(u)))
+			p.MaxMoves = new(e.state.Moved() + e.state.Moves(u, o.host) - e.state.Moves(u, e.state.Host(u)) - e.state.Shifted(u))
 			step("max_moves", "raise max_moves to %d", *p.MaxMoves)
 		case host.State == problem.Drain:
 			host.State = problem.Active
@@ -113,20 +115,32 @@ func (e *Explainer) lift(u problem.Unit, o obstacles, shrinking bool) (Change, b
 	if change.Text = strings.Join(steps, ", and "); len(steps) > 1 {
 		change.Kind = "several"
 	}
-	return change, e.passes(&p, e.placementAfter([]shift{{u, o.host}}), party)
+	arrival := shift{unit: u, to: o.host}
+	if o.cramped {
+		arrival.cells = []problem.CellSet{o.cells}
+	} else if e.state.Divided() {
+		defer e.putBack(u, e.state.Host(u))
+		e.state.Move(u, o.host)
+		arrival = e.shiftOf(u)
+	}
+	return change, e.passes(&p, e.placementAfter([]shift{arrival}), party)
 }
 
 // shift is a unit's move to a host.
 type shift struct {
 	unit problem.Unit
 	to   problem.HostID
+	// cells is by member, and nil if no host is divided.
+	cells []problem.CellSet
 }
 
 func (e *Explainer) placementAfter(shifts []shift) problem.Placement {
 	pl := e.answer.Placement.Clone()
 	for _, s := range shifts {
-		for _, vm := range e.state.Members(s.unit) {
-			pl.Host[vm], pl.On[s.to] = s.to, true
+		for i, vm := range e.state.Members(s.unit) {
+			if pl.Host[vm], pl.On[s.to] = s.to, true; s.cells != nil && pl.Cells != nil {
+				pl.Cells[vm] = s.cells[i]
+			}
 			delete(pl.Stopped, vm)
 		}
 	}
@@ -136,8 +150,12 @@ func (e *Explainer) placementAfter(shifts []shift) problem.Placement {
 func (e *Explainer) movesOf(shifts []shift) []Move {
 	var moves []Move
 	for _, s := range shifts {
-		for _, vm := range e.state.Members(s.unit) {
-			moves = append(moves, Move{e.p.VMs[vm].Name, e.p.Hosts[s.to].Name})
+		for i, vm := range e.state.Members(s.unit) {
+			move := Move{VM: e.p.VMs[vm].Name, To: e.p.Hosts[s.to].Name}
+			if s.cells != nil {
+				move.Cells = slices.Collect(s.cells[i].All())
+			}
+			moves = append(moves, move)
 		}
 	}
 	return moves
@@ -146,7 +164,11 @@ func (e *Explainer) movesOf(shifts []shift) []Move {
 func listMoves(moves []Move, most int) string {
 	var parts []string
 	for _, move := range moves {
-		parts = append(parts, move.VM+" to "+move.To)
+		part := move.VM + " to " + move.To
+		if move.Cells != nil {
+			part += " (" + numbered("cell", move.Cells) + ")"
+		}
+		parts = append(parts, part)
 	}
 	return list(parts, most)
 }

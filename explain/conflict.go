@@ -29,7 +29,7 @@ type Conflict struct {
 	// Minimal says that without any one of its members, the rest is proved possible.
 	Minimal bool `json:"minimal"`
 	// AllVMs says that no VM could be left out, as a rule takes part that the absence of a VM may
-	// break: near, skew, or a user's own. Minimal then speaks only of the other members.
+	// break: near, skew, depends, transient, or a user's own. Minimal then speaks only of the other members.
 	AllVMs bool `json:"all_vms,omitempty"`
 
 	part part

@@ -105,9 +105,9 @@ func newExplainer(m *problem.Model, answer Answer) (*Explainer, error) {
 	for vm, h := range answer.Placement.Host {
 		if h != problem.NoHost {
 			e.residents[h] = append(e.residents[h], problem.VMID(vm))
-			e.state.Move(m.UnitOf(problem.VMID(vm)), h)
 		}
 	}
+	e.state.Adopt(answer.Placement)
 	return e, nil
 }
 
@@ -144,7 +144,7 @@ func (e *Explainer) Overview(ctx context.Context) *Overview {
 	start, end := e.p.Start(), e.answer.Placement
 	if e.verdict.Complete() {
 		o.Outcome, o.Summary = Possible, "the answer places every VM and breaks nothing"
-		if !o.CutShort && slices.Equal(start.Host, end.Host) {
+		if !o.CutShort && slices.Equal(start.Host, end.Host) && problem.Moves.Value(e.p, end) == 0 {
 			o.Outcome, o.Summary = NothingToDo, "every VM runs, nothing is broken, and the answer moves none"
 		}
 		if e.answer.Need.Spare > 0 {

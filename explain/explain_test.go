@@ -42,7 +42,10 @@ func TestOpenHostsAreThoseThatTheCheckerAccepts(t *testing.T) {
 				if h == best.Host[vm] || rank.OldBreaches > 0 {
 					continue
 				}
-				verdict, err := problem.Check(p, e.placementAfter([]shift{{e.state.UnitOf(vm), h}}))
+				u := e.state.UnitOf(vm)
+				e.state.Move(u, h)
+				verdict, err := problem.Check(p, e.placementAfter([]shift{e.shiftOf(u)}))
+				e.putBack(u, best.Host[vm])
 				require.NoError(t, err)
 				require.Equal(t, len(verdict.Violations) == 0, slices.Contains(r.Open, p.Hosts[h].Name), "seed %d, VM %d, host %d", seed, vm, h)
 				compared++
@@ -87,7 +90,7 @@ func TestTheFewestVMsMakeWay(t *testing.T) {
 	p.VMs[5].Pinned = true
 	p.Hosts[2].Capacity = []int64{2}
 	r := asItIs(t, p, Answer{}, 0, 0, 0, 0, 0, 1, problem.NoHost).VM(t.Context(), 6)
-	assert.Equal(t, []Move{{"v3", "h1"}, {"v4", "h2"}}, r.Changes[0].Moves)
+	assert.Equal(t, []Move{{VM: "v3", To: "h1"}, {VM: "v4", To: "h2"}}, r.Changes[0].Moves)
 }
 
 func TestWhatKeepsAHost(t *testing.T) {

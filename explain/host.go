@@ -39,8 +39,8 @@ func (e *Explainer) Host(ctx context.Context, h problem.HostID) (*HostReport, er
 	name := p.Hosts[h].Name
 	r := &HostReport{Host: name, InUse: pl.On[h] || len(e.residents[h]) > 0, CutShort: e.answer.CutShort}
 	for vm := range problem.VMID(len(p.VMs)) {
-		if p.Home(vm) == h && p.Moved(pl, vm) {
-			r.Leaving = append(r.Leaving, Move{p.VMs[vm].Name, p.Hosts[pl.Host[vm]].Name})
+		if p.Home(vm) == h && p.Moved(pl, vm) && pl.Host[vm] != h {
+			r.Leaving = append(r.Leaving, Move{p.VMs[vm].Name, p.Hosts[pl.Host[vm]].Name, slices.Collect(pl.CellsOf(vm).All())})
 		}
 	}
 	switch {
@@ -78,7 +78,7 @@ func (e *Explainer) anchors(h problem.HostID) []Reason {
 	}
 	work := surveyWork
 	for _, u := range slices.Sorted(slices.Values(s.Residents(h))) {
-		large := func(other problem.HostID) bool { return other != h && problem.Fits(s.Demand(u), s.Room(other)) }
+		large := func(other problem.HostID) bool { return other != h && s.Holds(u, other) }
 		anyLarge, anyAllowed := false, false
 		for other := problem.HostID(0); int(other) < s.Hosts() && !anyAllowed; other++ {
 			anyLarge, anyAllowed = anyLarge || large(other), large(other) && s.Allowed(u, other)
@@ -161,7 +161,7 @@ func (e *Explainer) empty(h problem.HostID, opening bool) ([]shift, *Reason) {
 	var shifts []shift
 	defer func() {
 		for _, u := range units {
-			s.Move(u, h)
+			e.putBack(u, h)
 		}
 	}()
 	for _, u := range units {
@@ -182,7 +182,7 @@ func (e *Explainer) empty(h problem.HostID, opening bool) ([]shift, *Reason) {
 			return nil, e.noRoom(u, shifts)
 		}
 		s.Move(u, best)
-		shifts = append(shifts, shift{u, best})
+		shifts = append(shifts, e.shiftOf(u))
 	}
 	return shifts, nil
 }

@@ -89,6 +89,9 @@ func (x *ruleIndex) problemOf(pt part) *problem.Problem {
 	for i, vm := range pt.vms {
 		sub.VMs[i], sub.Current[i] = p.VMs[vm], p.Home(vm)
 		sub.VMs[i].Pinned = false
+		if p.CurrentCells != nil {
+			sub.CurrentCells = append(sub.CurrentCells, p.CurrentCells[vm])
+		}
 		for _, m := range x.mentions[vm] {
 			if lists[m.rule] == nil {
 				lists[m.rule] = new([2][]problem.VMID)

@@ -23,14 +23,14 @@ func (e *Explainer) makeRoom(u problem.Unit, all []obstacles) (Change, bool) {
 	const mostMoved, work = 12, 8_000_000
 	s := e.state
 	m := &roomMaker{Explainer: e, unit: u, movable: map[problem.Unit]bool{}, work: work}
-	defer s.Move(u, s.Host(u))
+	defer e.putBack(u, s.Host(u))
 	s.Move(u, problem.NoHost)
 	for moved := 1; moved <= mostMoved; moved++ {
 		for _, o := range all {
 			if m.work <= 0 {
 				return Change{}, false
 			}
-			if !s.Allowed(u, o.host) || !problem.Fits(s.Demand(u), s.Room(o.host)) || !m.evict(o.host, m.inTheWay(o.host), nil, moved) {
+			if !s.Allowed(u, o.host) || !s.Holds(u, o.host) || !m.evict(o.host, m.inTheWay(o.host), nil, moved) {
 				continue
 			}
 			moves := e.movesOf(m.found)
@@ -77,7 +77,7 @@ func (m *roomMaker) evict(h problem.HostID, candidates, out []problem.Unit, left
 		from := s.Host(v)
 		s.Move(v, problem.NoHost)
 		done := m.evict(h, candidates[i+1:], append(out, v), left-len(s.Members(v)))
-		if s.Move(v, from); done {
+		if m.putBack(v, from); done {
 			return true
 		}
 	}
@@ -109,7 +109,7 @@ func (m *roomMaker) rehome(h problem.HostID, out []problem.Unit, shifts []shift)
 		}
 		m.work -= 30 * len(m.p.VMs)
 		m.found = slices.Clone(shifts)
-		return m.passes(m.p, m.placementAfter(append(shifts, shift{m.unit, h})), s.Members(m.unit))
+		return m.passes(m.p, m.placementAfter(append(shifts, m.shiftOf(m.unit))), s.Members(m.unit))
 	}
 	v, fits := out[0], false
 	for _, on := range []bool{true, false} {
@@ -127,7 +127,7 @@ func (m *roomMaker) rehome(h problem.HostID, out []problem.Unit, shifts []shift)
 				continue
 			}
 			s.Move(v, to)
-			done := m.rehome(h, out[1:], append(shifts, shift{v, to}))
+			done := m.rehome(h, out[1:], append(shifts, m.shiftOf(v)))
 			if s.Move(v, problem.NoHost); done {
 				return true
 			}

@@ -8,7 +8,7 @@ import (
 
 // shape is what is known of a rule beyond its Check.
 type shape struct {
-	// lists are the VMs that the rule concerns. They are nil for a user's rule, which may concern any.
+	// lists are the VMs that the rule concerns. They are nil for transient and a user's rule, which may concern any.
 	lists [][]problem.VMID
 	// with returns the rule over other lists. It is nil for an opaque rule: one that a VM's absence may break.
 	with func(lists [][]problem.VMID) problem.Rule
@@ -57,6 +57,14 @@ func shapeOf(rule problem.Rule) shape {
 			return narrowed
 		}
 		return shape{lists: lists{r.VMs, r.Others}, with: with, per: r.Per, local: r.Per == "", historic: r.OnArrival}
+	case problem.Spread:
+		// Each VM that is left out could have a domain of its own.
+		with := func(l lists) problem.Rule {
+			return problem.Spread{Label: r.Label, VMs: l[0], Min: max(1, r.Min-len(r.VMs)+len(l[0])), Per: r.Per}
+		}
+		return shape{lists: lists{r.VMs}, with: with, per: r.Per}
+	case problem.Depends:
+		return shape{lists: lists{r.VMs, r.Others}, per: r.Per}
 	case problem.Near:
 		return shape{lists: lists{r.VMs, r.Others}, per: r.Per}
 	case problem.Skew:
@@ -75,7 +83,7 @@ type ruleIndex struct {
 	p        *problem.Problem
 	shapes   []shape
 	mentions [][]mention
-	// foreign are the users' rules.
+	// foreign are the rules that list no VMs.
 	foreign []int
 }
 

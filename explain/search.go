@@ -21,6 +21,10 @@ type searcher struct {
 	classes [][]problem.HostID
 	opened  []int
 	free    [][]int64
+	// cellFree is by host, cell and resource.
+	cellFree [][][]int64
+	// anchored marks the hosts on which it matters that some VM runs now.
+	anchored []bool
 	// historic says that where VMs run now matters, and exchangeable that no rule is opaque.
 	historic, exchangeable bool
 	moves, work            int
@@ -66,10 +70,10 @@ func (s *searcher) anchor(vm problem.VMID) problem.HostID {
 
 func (s *searcher) classify() {
 	p := s.p
-	anchored := make([]bool, len(p.Hosts))
+	s.anchored, s.cellFree = make([]bool, len(p.Hosts)), make([][][]int64, len(p.Hosts))
 	for vm := range problem.VMID(len(p.VMs)) {
 		if h := s.anchor(vm); h != problem.NoHost {
-			anchored[h] = true
+			s.anchored[h] = true
 		}
 	}
 	index := map[string]int{}
@@ -81,6 +85,13 @@ func (s *searcher) classify() {
 			s.free[h] = append(s.free[h], host.Room(r))
 			key = binary.AppendVarint(key, host.Room(r))
 		}
+		key = append(key, byte(len(host.Cells)))
+		for _, cell := range host.Cells {
+			s.cellFree[h] = append(s.cellFree[h], slices.Clone(cell))
+			for _, room := range cell {
+				key = binary.AppendVarint(key, room)
+			}
+		}
 		for i := range s.shapes {
 			if on := s.shapes[i].on; on != nil && on.Matches(p, h) {
 				key = append(key, 1)
@@ -89,7 +100,7 @@ func (s *searcher) classify() {
 				key = append(binary.AppendUvarint(append(key, 0), uint64(len(value))), value...)
 			}
 		}
-		if anchored[h] || !s.exchangeable {
+		if s.anchored[h] || !s.exchangeable {
 			key = binary.AppendVarint(key, int64(h))
 		}
 		class, known := index[string(key)]
@@ -105,13 +116,16 @@ func (s *searcher) classify() {
 
 func (s *searcher) alike(a, b problem.VMID) bool {
 	return s.exchangeable && s.anchor(a) == s.anchor(b) && s.p.VMs[a].Pinned == s.p.VMs[b].Pinned &&
+		s.p.VMs[a].Cells == s.p.VMs[b].Cells && (s.anchor(a) == problem.NoHost || s.p.HomeCells(a) == s.p.HomeCells(b)) &&
 		slices.Equal(s.p.VMs[a].Demand, s.p.VMs[b].Demand) && slices.Equal(s.mentions[a], s.mentions[b])
 }
 
 func (s *searcher) place(depth int) bool {
 	if depth == len(s.order) {
 		s.work -= 4 * (len(s.p.VMs) + len(s.p.Hosts))
-		verdict, err := problem.Check(s.p, s.p.Place(s.pl.Host))
+		whole := s.p.Place(s.pl.Host)
+		whole.Cells = s.pl.Cells
+		verdict, err := problem.Check(s.p, whole)
 		return err == nil && verdict.Complete()
 	}
 	vm, first := s.order[depth], problem.HostID(0)
@@ -128,11 +142,15 @@ func (s *searcher) place(depth int) bool {
 				continue
 			}
 			s.opened[c] = max(opened, i+1)
-			s.shift(vm, h, 1)
-			if s.holds(vm) && s.place(depth+1) {
-				return true
+			for cells := range s.seatings(vm, h) {
+				s.shift(vm, h, problem.CellSet(cells), 1)
+				if s.holds(vm) && s.place(depth+1) {
+					return true
+				}
+				if s.shift(vm, h, problem.CellSet(cells), -1); s.work <= 0 {
+					return false
+				}
 			}
-			s.shift(vm, h, -1)
 			s.opened[c] = opened
 		}
 	}
@@ -147,11 +165,18 @@ func (s *searcher) open(vm problem.VMID, h problem.HostID) bool {
 }
 
 // shift puts a VM on a host with a sign of 1, and takes it off again with -1.
-func (s *searcher) shift(vm problem.VMID, h problem.HostID, sign int) {
+func (s *searcher) shift(vm problem.VMID, h problem.HostID, cells problem.CellSet, sign int) {
 	for r, quantity := range s.p.VMs[vm].Demand {
 		s.free[h][r] -= int64(sign) * quantity
+		for cell := range cells.All() {
+			s.cellFree[h][cell][r] -= int64(sign) * s.p.CellShare(vm, h, r)
+		}
 	}
-	if home := s.p.Home(vm); home != problem.NoHost && home != h {
+	if s.pl.Cells != nil {
+		s.pl.Cells[vm] = cells
+		s.work--
+	}
+	if home := s.p.Home(vm); home != problem.NoHost && (home != h || cells != s.p.HomeCells(vm)) {
 		s.moves += sign
 	}
 	if s.pl.Host[vm] = h; sign < 0 {

@@ -10,7 +10,7 @@ import (
 
 // Closure is one cause that closes hosts to a VM. A host may be closed by several.
 type Closure struct {
-	// Kind is resource, rule, pinned, cordoned, drain or max_moves.
+	// Kind is resource, cells, rule, pinned, cordoned, drain or max_moves.
 	Kind string `json:"kind"`
 	// Name is that of the resource or the rule.
 	Name string `json:"name,omitempty"`
@@ -24,9 +24,14 @@ type Closure struct {
 // obstacles is all that keeps a unit from one host.
 type obstacles struct {
 	host problem.HostID
-	// short is by resource, and nil if the unit fits.
+	// short is what the host must gain of each resource, and nil if the unit fits.
 	short []int64
-	terms []term
+	// cramped says that its cells lack room, and scattered that its totals do not.
+	cramped, scattered bool
+	// cells are those that would do if each gained cellShort. They are none if no such gain is known.
+	cells     problem.CellSet
+	cellShort []int64
+	terms     []term
 }
 
 func (o *obstacles) count() int { return len(o.terms) + min(len(o.short), 1) }
@@ -36,6 +41,12 @@ func (e *Explainer) survey(u problem.Unit, wanted func(problem.HostID) bool, wor
 	p, s := e.p, e.state
 	party, from := s.Members(u), s.Host(u)
 	trial := e.answer.Placement.Clone()
+	for _, vm := range party {
+		if trial.Cells != nil {
+			// To a rule, cells only tell whether a VM that is at home has moved.
+			trial.Cells[vm] = p.HomeCells(vm)
+		}
+	}
 	var judges []*judge
 	for _, rule := range append(e.rules.naming(party), e.rules.foreign...) {
 		judges = append(judges, &judge{Explainer: e, rule: rule, party: party, work: work, byDomain: map[domain]bool{}, before: -1})
@@ -56,6 +67,7 @@ func (e *Explainer) survey(u problem.Unit, wanted func(problem.HostID) bool, wor
 					o.short[r] = max(quantity-s.Free(h)[r], 0)
 				}
 			}
+			e.cramp(u, &o)
 		}
 		for _, vm := range party {
 			if trial.Host[vm] = h; p.VMs[vm].Pinned && h != p.Home(vm) {
@@ -65,7 +77,7 @@ func (e *Explainer) survey(u problem.Unit, wanted func(problem.HostID) bool, wor
 		if state := p.Hosts[h].State; state == problem.Drain || state == problem.Cordoned && h != s.Home(u) {
 			o.terms = append(o.terms, term{stateTerm, int(h)})
 		}
-		if more := s.Moves(u, h) - s.Moves(u, from); p.MaxMoves != nil && more > 0 && s.Moved()+more > *p.MaxMoves {
+		if more := s.Moves(u, h) - s.Moves(u, from) - s.Shifted(u); p.MaxMoves != nil && more > 0 && s.Moved()+more > *p.MaxMoves {
 			o.terms = append(o.terms, term{kind: movesTerm})
 		}
 		trial.On[h] = true
@@ -149,8 +161,18 @@ func (e *Explainer) closures(all []obstacles) []Closure {
 			c.Hosts = append(c.Hosts, e.p.Hosts[o.host].Name)
 		}
 	}
+	scattered := Closure{Kind: problem.RuleCells}
+	for _, o := range all {
+		if o.scattered {
+			scattered.Text = fmt.Sprintf("its %ss: enough is free in all, but not in those that it needs", e.p.CellNoun(e.state.DividedResources(o.host)...))
+			scattered.Hosts = append(scattered.Hosts, e.p.Hosts[o.host].Name)
+		}
+	}
+	if len(scattered.Hosts) > 0 {
+		closures = append(closures, scattered)
+	}
 	for r, resource := range e.p.Resources {
-		lacking := slices.DeleteFunc(slices.Clone(all), func(o obstacles) bool { return o.short == nil || o.short[r] == 0 })
+		lacking := slices.DeleteFunc(slices.Clone(all), func(o obstacles) bool { return o.short == nil || o.short[r] == 0 || o.scattered })
 		if len(lacking) == 0 {
 			continue
 		}

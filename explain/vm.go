@@ -19,6 +19,8 @@ type VMReport struct {
 	// Current and Host are where the VM runs now and in the answer. Either may be empty.
 	Current string `json:"current,omitempty"`
 	Host    string `json:"host,omitempty"`
+	// Cells are those that it takes on Host, if any.
+	Cells []int `json:"cells,omitempty"`
 	// With names the VMs that must share its host, and are judged with it.
 	With []string `json:"with,omitempty"`
 	// Breaches are those of the answer in which it takes part.
@@ -39,6 +41,7 @@ func (e *Explainer) VM(ctx context.Context, vm problem.VMID) *VMReport {
 	p, u := e.p, e.state.UnitOf(vm)
 	r := &VMReport{VM: p.VMs[vm].Name, CutShort: e.answer.CutShort}
 	r.Current, r.Host = e.hostName(p.Home(vm)), e.hostName(e.answer.Placement.Host[vm])
+	r.Cells = slices.Collect(e.answer.Placement.CellsOf(vm).All())
 	r.With = slices.DeleteFunc(vmNames(p, e.state.Members(u)), func(name string) bool { return name == r.VM })
 	for _, breach := range e.verdict.Violations {
 		if slices.Contains(breach.VMs, vm) {
@@ -74,6 +77,8 @@ func (e *Explainer) VM(ctx context.Context, vm problem.VMID) *VMReport {
 }
 
 func (e *Explainer) summarise(vm problem.VMID, r *VMReport) string {
+	pl := e.answer.Placement
+	from, to := e.seatName(e.p.Home(vm), e.p.HomeCells(vm)), e.seatName(pl.Host[vm], pl.CellsOf(vm))
 	switch {
 	case e.answer.Placement.Stopped[vm]:
 		return r.VM + " is stopped"
@@ -89,17 +94,17 @@ func (e *Explainer) summarise(vm problem.VMID, r *VMReport) string {
 		}
 		return r.VM + " waits: no host can take it"
 	case r.Current == "":
-		return r.VM + " is new, and goes on " + r.Host
+		return r.VM + " is new, and goes on " + to
 	case r.Current != r.Host && e.p.Hosts[e.p.Home(vm)].State == problem.Drain:
-		return fmt.Sprintf("%s moves to %s, as %s is drained", r.VM, r.Host, r.Current)
+		return fmt.Sprintf("%s moves to %s, as %s is drained", r.VM, to, r.Current)
 	case r.Current != r.Host && !e.answer.Placement.On[e.p.Home(vm)]:
-		return fmt.Sprintf("%s moves to %s, as %s is freed", r.VM, r.Host, r.Current)
-	case r.Current != r.Host:
-		return fmt.Sprintf("%s moves from %s to %s", r.VM, r.Current, r.Host)
+		return fmt.Sprintf("%s moves to %s, as %s is freed", r.VM, to, r.Current)
+	case e.p.Moved(pl, vm):
+		return fmt.Sprintf("%s moves from %s to %s", r.VM, from, to)
 	case e.p.VMs[vm].Pinned:
-		return e.held(r.VM+" stays on "+r.Host+", where it is pinned", r.VM)
+		return e.held(r.VM+" stays on "+to+", where it is pinned", r.VM)
 	}
-	return r.VM + " stays on " + r.Host
+	return r.VM + " stays on " + to
 }
 
 func (e *Explainer) hostName(h problem.HostID) string {
