@@ -114,7 +114,8 @@ func Current(p *problem.Problem) (*Report, error) {
 	return report, nil
 }
 
-// Result judges a stored result, its plan, and the values that it states for built-in goals.
+// Result judges a stored result, its plan, and the values that it states for the problem's goals
+// and for built-in ones.
 func Result(p *problem.Problem, claim *resultfile.Claim) (*Report, error) {
 	report, err := judge(p, StoredResult, claim.Placement)
 	if err != nil {
@@ -122,6 +123,9 @@ func Result(p *problem.Problem, claim *resultfile.Claim) (*Report, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(claim.Goals)) {
 		goal, known := problem.GoalNamed(name)
+		if i := slices.IndexFunc(p.Goals, func(own problem.Goal) bool { return own.Name() == name }); i >= 0 {
+			goal, known = p.Goals[i], true
+		}
 		if !known {
 			continue
 		}
