@@ -10,7 +10,7 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// kind is a set of hosts with the same room and the same cost.
+// kind is a set of hosts with the same room, cells and cost.
 type kind struct {
 	room          []int64
 	cost          int64
@@ -44,7 +44,7 @@ func (x *relaxation) coverOf(p *part, on []int64) *cover {
 		if on != nil {
 			cost = on[h]
 		}
-		key = intern.Append(intern.Append(key[:0], cost, problem.PoolsOf(pools, h)), x.roomOf(h)...)
+		key = intern.Append(intern.Append(key[:0], cost, problem.PoolsOf(pools, h), int64(x.Division(h))), x.roomOf(h)...)
 		id, isNew := table.ID(key)
 		if isNew {
 			c.kinds = append(c.kinds, kind{room: x.roomOf(h), cost: cost, pools: problem.PoolsOf(pools, h)})
@@ -68,6 +68,19 @@ func (x *relaxation) coverOf(p *part, on []int64) *cover {
 			sizes[i] = x.Demand(u)[r]
 		}
 		c.addResource(r, sizes)
+	}
+	if p.cells == nil {
+		p.cells = x.cellMeasures(p.units, p.hosts)
+	}
+	for _, m := range p.cells {
+		need, _ := m.weigh(p.units, nil)
+		supply := make([]int64, len(c.kinds))
+		for k, kind := range c.kinds {
+			for _, h := range kind.hosts {
+				supply[k] = max(supply[k], m.host(h))
+			}
+		}
+		c.rows = append(c.rows, row{need, supply})
 	}
 	for i, pool := range pools {
 		for r, need := range pool.Demand {

@@ -14,7 +14,7 @@ func (p *Prover) Impossible() string {
 		return p.impossible
 	}
 	x := p.relax(nil, false, problem.FullShare)
-	proofs := []func() string{x.homelessUnit, x.clashingPins, x.tooMuchDemand, x.tooFewDomains, x.tooFewHosts, x.tooFewMoves}
+	proofs := []func() string{x.homelessUnit, x.clashingPins, x.tooMuchDemand, x.tooFewCells, x.tooFewDomains, x.tooFewHosts, x.tooFewMoves}
 	for _, proof := range proofs {
 		if p.impossible = proof(); p.impossible != "" {
 			break
@@ -44,10 +44,9 @@ func (x *relaxation) clashingPins() string {
 			continue
 		}
 		home := x.Home(u)
-		fits := s.Fits(u, home)
-		s.Move(u, home)
+		s.MoveHome(u)
 		name, host := x.Problem.VMs[x.Members(u)[0]].Name, x.Problem.Hosts[home].Name
-		if !fits {
+		if s.Overloaded(home) {
 			return fmt.Sprintf("the VMs pinned to %s overload it", host)
 		}
 		if !x.Lenient() && s.InBreach(u) {

@@ -145,6 +145,8 @@ type part struct {
 	spread int64
 	// clique is how many units need a host each, or 0 until that is worked out.
 	clique int64
+	// cells holds the measures of the hosts' cells, once they are worked out.
+	cells []measure
 	// patternBound is the pattern program's bound on the first goal, if sharpened.
 	patternBound int64
 	sharpened    bool

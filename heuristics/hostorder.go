@@ -197,7 +197,7 @@ func offersOf(m *problem.Model, goal int, hosts []problem.HostID, pools []proble
 		for _, h := range hosts {
 			key = intern.Append(key[:0], int(fineness*math.Log1p(cost(h))), int(m.Problem.Hosts[h].State))
 			if fineness > 1 {
-				key = intern.Append(key, problem.PoolsOf(pools, h))
+				key = intern.Append(key, problem.PoolsOf(pools, h), int64(m.CellCount(h)))
 			}
 			for _, room := range m.Room(h) {
 				key = intern.Append(key, int(fineness*math.Log1p(float64(room))))

@@ -88,10 +88,10 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 	}
 }
 
-// mixedFleet reports whether hosts differ in room or in what the stage's goal charges for them.
+// mixedFleet reports whether hosts differ in room, in cells or in what the stage's goal charges for them.
 func (w *worker) mixedFleet() bool {
 	for h := range problem.HostID(w.s.Hosts()) {
-		if w.hostCost(w.stage.goal, h) != w.hostCost(w.stage.goal, 0) || !slices.Equal(w.s.Room(h), w.s.Room(0)) {
+		if w.hostCost(w.stage.goal, h) != w.hostCost(w.stage.goal, 0) || !slices.Equal(w.s.Room(h), w.s.Room(0)) || w.s.Division(h) != w.s.Division(0) {
 			return true
 		}
 	}

@@ -16,7 +16,9 @@ func (w *worker) settle() {
 		if w.score.breached() {
 			breaches, _ = w.checkBreaches()
 		}
-		if w.settleAll(breaches, effort) {
+		if len(w.team.surplus.Units) > 0 && len(breaches) == 0 {
+			w.placeAllButSurplus(effort)
+		} else if w.settleAll(breaches, effort) {
 			continue
 		}
 		tried := false

@@ -41,8 +41,9 @@ type team struct {
 	movable        bool
 	startsBreached bool
 	// evicts says that the plan will leave some targets to the platform's scheduler.
-	evicts bool
-	guard  *guard
+	evicts  bool
+	guard   *guard
+	surplus exact.Surplus
 
 	// These change only between stages.
 	bounds       []int64
@@ -85,6 +86,7 @@ func newTeam(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 		t.guard, t.caution = newGuard(s.Model, t.facts, breaches), noTrading
 	}
 	t.best = solution{Layout: s.Layout(), score: start}
+	t.findSurplus()
 	t.workers = make([]*worker, max(1, o.Threads))
 	t.workers[0] = newWorker(t, s, 0)
 	return t
@@ -104,7 +106,7 @@ func (t *team) reached(st *stage) bool { return t.reachedBy(t.best.score, st) }
 
 func (t *team) reachedBy(sc score, st *stage) bool {
 	if st.goal == settling {
-		return !sc.breached() && sc[unplacedVMs] <= t.facts.homelessVMs
+		return !sc.breached() && sc[unplacedVMs] <= t.facts.homelessVMs+int64(t.surplus.Fewest)
 	}
 	return exact.Meets(sc.goal(st.goal), st.bound)
 }

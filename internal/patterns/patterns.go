@@ -42,10 +42,11 @@ type Pattern struct {
 	Items []int32
 }
 
-// Valuation gives the items values, which sum to Total. No host of kind k holds more than Most[k].
+// Valuation gives the items Values, which sum to Total. No host of kind k holds more than Most[k].
 type Valuation struct {
-	Total int64
-	Most  []int64
+	Values []int64
+	Total  int64
+	Most   []int64
 }
 
 // Solver generates columns for one instance.
@@ -141,6 +142,7 @@ func (s *Solver) price(pull, near float64) (found int, valuation Valuation, exac
 		}
 		valuation.Total += values[i] * s.left[i]
 	}
+	valuation.Values = values
 	s.pricer.arrange(values, s.left)
 	exact = true
 	excess := 1.0
