@@ -31,8 +31,14 @@ type Solver struct{}
 // Name implements [solvers.Solver].
 func (Solver) Name() string { return "bnb" }
 
+// Refuse implements [solvers.Refuser].
+func (s Solver) Refuse(m *problem.Model) error { return solvers.RefuseCells(s, m) }
+
 // Place implements [solvers.Solver].
-func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+	if err := s.Refuse(m); err != nil {
+		return solvers.Answer{}, err
+	}
 	start := heuristics.Answer(ctx, m, heuristics.FFD)
 	if tooLarge(m) {
 		start.Notes = append(start.Notes, "the problem is too large for branch and bound, so this is the answer of first fit decreasing")
@@ -51,7 +57,7 @@ func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (s
 // takes roughly a nanosecond. It reports whether it searched to the end. Unlike [Solver], it replaces
 // an answer with old breaches only by a complete one, as it cannot weigh their sizes.
 func Finish(ctx context.Context, m *problem.Model, prover *exact.Prover, start solvers.Answer, work int64) (solvers.Answer, bool) {
-	if tooLarge(m) {
+	if tooLarge(m) || m.Divided() {
 		return start, false
 	}
 	r := &run{ctx: ctx, model: m, prover: prover, budget: work, keepsBreaches: true}

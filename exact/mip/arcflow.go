@@ -33,10 +33,21 @@ type ArcFlow struct {
 // Name implements [solvers.Solver].
 func (ArcFlow) Name() string { return "arcflow" }
 
+// Refuse implements [solvers.Refuser].
+func (a ArcFlow) Refuse(m *problem.Model) error {
+	if err := solvers.RefuseCells(a, m); err != nil {
+		return err
+	}
+	if err := checkFlowScope(m); err != nil {
+		return fmt.Errorf("%w: arcflow cannot model %w; use mip, bnb or auto", solvers.ErrInvalid, err)
+	}
+	return nil
+}
+
 // Place implements [solvers.Solver].
 func (a ArcFlow) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
-	if err := checkFlowScope(m); err != nil {
-		return solvers.Answer{}, fmt.Errorf("%w: arcflow cannot model %w; use mip, bnb or auto", solvers.ErrInvalid, err)
+	if err := a.Refuse(m); err != nil {
+		return solvers.Answer{}, err
 	}
 	path, err := findHiGHS(a.Path)
 	if err != nil {

@@ -2,7 +2,6 @@ package mip
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -12,25 +11,13 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/stowage-solver/stowage/exact"
-	"github.com/stowage-solver/stowage/heuristics/search"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 	"github.com/stowage-solver/stowage/solvers/solvertest"
 )
 
-// flowOrSearch hands the problems outside the model's scope to the search.
-type flowOrSearch struct{ ArcFlow }
-
-func (f flowOrSearch) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
-	answer, err := f.ArcFlow.Place(ctx, m, o)
-	if errors.Is(err, solvers.ErrInvalid) && checkFlowScope(m) != nil {
-		return search.Solver{}.Place(ctx, m, o)
-	}
-	return answer, err
-}
-
 func TestArcFlowConforms(t *testing.T) {
-	solvertest.Run(t, flowOrSearch{ArcFlow{Path: installedHiGHS(t)}})
+	solvertest.Run(t, ArcFlow{Path: installedHiGHS(t)})
 }
 
 // coldFlow starts with no VM placed, so that the model does all the work.

@@ -11,8 +11,11 @@ import (
 // fewestUnplaced stands for the aim that comes before the goals, which are numbered from 0.
 const fewestUnplaced = -1
 
-// refuseNonlinear names the first rule or goal that states no rows.
+// refuseNonlinear names the first rule or goal that states no rows. Nor do cells.
 func refuseNonlinear(m *problem.Model) error {
+	if err := solvers.RefuseCells(Solver{}, m); err != nil {
+		return err
+	}
 	const format = "%w: the %s %s states no linear rows, so an integer program cannot hold it: use the solver auto"
 	for rule, stated := range m.LinearRules {
 		if len(stated) == 0 {

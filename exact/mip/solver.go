@@ -30,9 +30,12 @@ type Solver struct {
 // Name implements [solvers.Solver].
 func (Solver) Name() string { return "mip" }
 
+// Refuse implements [solvers.Refuser].
+func (Solver) Refuse(m *problem.Model) error { return refuseNonlinear(m) }
+
 // Place implements [solvers.Solver].
 func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
-	if err := refuseNonlinear(m); err != nil {
+	if err := s.Refuse(m); err != nil {
 		return solvers.Answer{}, err
 	}
 	path, err := findHiGHS(s.Path)

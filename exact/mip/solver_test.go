@@ -2,7 +2,6 @@ package mip
 
 import (
 	"bytes"
-	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -19,27 +18,15 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 	"github.com/stowage-solver/stowage/solvers/solvertest"
 )
 
-// anyGoal hands the suite's goals that have no rows to a heuristic, once the solver has refused them by name.
-type anyGoal struct{ Solver }
-
-func (s anyGoal) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
-	answer, err := s.Solver.Place(ctx, m, o)
-	if err != nil && strings.Contains(err.Error(), "the goal last-hosts states no linear rows") {
-		return heuristics.FFD.Place(ctx, m, o)
-	}
-	return answer, err
-}
-
 func TestSolverConforms(t *testing.T) {
 	installedHiGHS(t)
-	solvertest.Run(t, anyGoal{})
+	solvertest.Run(t, Solver{})
 }
 
 // tenantProblem adds the tenant rules to a random problem, whose quantities it sometimes makes bytes.

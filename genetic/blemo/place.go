@@ -16,8 +16,14 @@ type Solver struct{}
 // Name implements [solvers.Solver].
 func (Solver) Name() string { return "blemo" }
 
+// Refuse implements [solvers.Refuser].
+func (s Solver) Refuse(m *problem.Model) error { return solvers.RefuseCells(s, m) }
+
 // Place implements [solvers.Solver].
-func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+	if err := s.Refuse(m); err != nil {
+		return solvers.Answer{}, err
+	}
 	return placing.Place(ctx, m, o, hostCloser{})
 }
 

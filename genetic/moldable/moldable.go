@@ -56,8 +56,14 @@ type run struct {
 	bounds  []float64
 }
 
+// Refuse implements [solvers.Refuser].
+func (s Solver) Refuse(m *problem.Model) error { return solvers.RefuseCells(s, m) }
+
 // Place implements [solvers.Solver].
 func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+	if err := s.Refuse(m); err != nil {
+		return solvers.Answer{}, err
+	}
 	if len(m.Problem.Services()) == 0 {
 		return heuristics.FFD.Place(ctx, m, o)
 	}

@@ -124,7 +124,7 @@ func (w walker) scores() []int64 {
 	return scores
 }
 
-func (w walker) placement() problem.Placement { return w.Placement(w.Assignment()) }
+func (w walker) placement() problem.Placement { return w.Snapshot() }
 
 func (w walker) name(u problem.Unit) string {
 	var names []string

@@ -51,7 +51,7 @@ func compareValues(a, b float64) int {
 }
 
 // BruteForce returns a placement of the best rank, by trying them all. It shares no code with any
-// solver. Its time grows as the hosts to the power of the VMs.
+// solver. Its time grows as the hosts, or their cells, to the power of the VMs.
 func BruteForce(p *problem.Problem) (problem.Placement, Rank) {
 	best := p.Start()
 	bestRank := RankOf(p, best)
@@ -67,10 +67,20 @@ func BruteForce(p *problem.Problem) (problem.Placement, Rank) {
 // eachPlacement visits every placement that keeps the pins. The visitor must not keep the placement.
 func eachPlacement(p *problem.Problem, mayLeaveOut func(problem.VMID) bool, visit func(problem.Placement, Rank)) {
 	chosen := make(hosts, len(p.VMs))
+	var cells []problem.CellSet
+	if p.Divided() {
+		cells = make([]problem.CellSet, len(p.VMs))
+	}
+	whole := *p
+	whole.Hosts = slices.Clone(p.Hosts)
+	for h := range whole.Hosts {
+		whole.Hosts[h].Cells = nil
+	}
 	var choose func(vm problem.VMID)
 	choose = func(vm problem.VMID) {
 		if int(vm) == len(chosen) {
-			pl := p.Place(chosen)
+			pl := whole.Place(chosen)
+			pl.Cells = cells
 			visit(pl, RankOf(p, pl))
 			return
 		}
@@ -79,7 +89,12 @@ func eachPlacement(p *problem.Problem, mayLeaveOut func(problem.VMID) bool, visi
 				continue
 			}
 			chosen[vm] = host
-			choose(vm + 1)
+			for _, choice := range cellChoices(p, vm, host) {
+				if cells != nil {
+					cells[vm] = choice
+				}
+				choose(vm + 1)
+			}
 		}
 	}
 	choose(0)

@@ -11,15 +11,36 @@ import (
 	"github.com/stowage-solver/stowage/solvers"
 )
 
-const randomProblems = 150
+const randomProblems = 250
 
 func testRandomProblems(t *testing.T, s solvers.Solver) {
 	for i := range uint64(randomProblems) {
-		seed := i + i%3/2*ArrivalSeeds
+		seed := i + []uint64{0, 0, ArrivalSeeds, CellSeeds, ReassignmentSeeds}[i%5]
 		if err := Verify(t.Context(), s, seed); err != nil {
 			t.Errorf("RandomProblem(%d): %v", seed, err)
 		}
 	}
+}
+
+// refusalOf returns the error with which a solver says that it refuses a problem, if any.
+func refusalOf(s solvers.Solver, p *problem.Problem) error {
+	refuser, refuses := s.(solvers.Refuser)
+	if !refuses {
+		return nil
+	}
+	m, err := problem.Compile(p)
+	if err != nil {
+		return nil
+	}
+	return refuser.Refuse(m)
+}
+
+// judgeRefusal holds the error of Solve against the refusal that the solver declared.
+func judgeRefusal(declared, got error) error {
+	if !errors.Is(got, solvers.ErrInvalid) || got.Error() != declared.Error() {
+		return fmt.Errorf("the solver declares the refusal %q, which must wrap ErrInvalid and be the error of Place, but that is: %v", declared, got)
+	}
+	return nil
 }
 
 // Verify solves the [RandomProblem] of a seed, and returns an error if the solver fails, changes the
@@ -28,6 +49,9 @@ func testRandomProblems(t *testing.T, s solvers.Solver) {
 func Verify(ctx context.Context, s solvers.Solver, seed uint64) error {
 	p := RandomProblem(seed)
 	r, err := solvers.Solve(ctx, s, p, solvers.Options{Seed: seed, Threads: 1 + int(seed%2)})
+	if refusal := refusalOf(s, p); refusal != nil {
+		return judgeRefusal(refusal, err)
+	}
 	if err != nil {
 		return err
 	}

@@ -14,13 +14,17 @@ func RandomProblem(seed uint64) *problem.Problem {
 	d := dice{Rand: rand.New(rand.NewPCG(seed, 0x736f6c76)), p: &problem.Problem{}}
 	p := d.p
 	p.Resources = problem.Resources("cpu", "memory", "disk")[:1+d.IntN(3)]
-	for range max(1+d.IntN(4), 1+d.IntN(4)) {
+	family, mostHosts, mostVMs := seed>>32<<32, 4, 7
+	if family == CellSeeds {
+		mostHosts, mostVMs = 3, 5
+	}
+	for range max(1+d.IntN(mostHosts), 1+d.IntN(mostHosts)) {
 		d.addHost()
 	}
-	for range 1 + d.IntN(7) {
+	for range 1 + d.IntN(mostVMs) {
 		d.addVM()
 	}
-	if d.oneIn(2) {
+	if d.oneIn(2) || family == ReassignmentSeeds && !d.oneIn(3) {
 		d.start()
 	}
 	for range d.IntN(4) {
@@ -34,15 +38,29 @@ func RandomProblem(seed uint64) *problem.Problem {
 	for _, i := range d.Perm(len(goals))[:d.IntN(len(goals)+1)] {
 		p.Goals = append(p.Goals, goals[i])
 	}
-	if seed >= ArrivalSeeds {
+	switch family {
+	case ArrivalSeeds:
 		d.addArrivalRules()
+	case CellSeeds:
+		d.divide()
+		if extra := d.IntN(6); extra < 2 {
+			[]func(){d.addArrivalRules, d.addReassignment}[extra]()
+		}
+	case ReassignmentSeeds:
+		d.addReassignment()
 	}
 	return p
 }
 
-// ArrivalSeeds is the first seed whose problem also has evictions, budgets and rules that are
-// judged on arrival.
-const ArrivalSeeds = 1 << 32
+// Each of these is the first of a range of seeds whose problems have more features.
+const (
+	// ArrivalSeeds have evictions, budgets and rules that are judged on arrival.
+	ArrivalSeeds = (iota + 1) << 32
+	// CellSeeds have hosts with cells, and some have the features of the other ranges too.
+	CellSeeds
+	// ReassignmentSeeds have spread, depends and transient rules, soft capacities, costs of moves and weighted goals.
+	ReassignmentSeeds
+)
 
 func (d dice) addArrivalRules() {
 	p, evicted := d.p, d.oneIn(2)

@@ -3,6 +3,7 @@
 //
 // The suite holds a solver to the contract of [solvers.Solver], and asks it to solve problems with
 // plenty of room in full. It does not ask for good values of the goals, only for true bounds.
+// A [solvers.Refuser] is excused from the problems that it refuses.
 package solvertest
 
 import (
@@ -22,7 +23,7 @@ import (
 // Run runs the conformance suite on a solver, as subtests of t.
 func Run(t *testing.T, s solvers.Solver) {
 	t.Helper()
-	for _, c := range slices.Concat(fleetCases, ruleCases, runningCases, goalCases(), customCases) {
+	for _, c := range slices.Concat(fleetCases, ruleCases, runningCases, cellCases, goalCases(), customCases) {
 		t.Run(c.name, func(t *testing.T) { c.run(t, s) })
 	}
 	t.Run("repeats itself", func(t *testing.T) { testRepeats(t, s) })
@@ -49,6 +50,12 @@ func (c scenario) run(t *testing.T, s solvers.Solver) {
 		c.change(p)
 		c.change(pristine)
 		r, err := solvers.Solve(t.Context(), s, p, solvers.Options{Seed: 1, Threads: threads})
+		if refusal := refusalOf(s, p); refusal != nil {
+			if err := judgeRefusal(refusal, err); err != nil {
+				t.Fatal(err)
+			}
+			t.Skip(refusal)
+		}
 		if err != nil && c.mayRefuse != "" && refuses(err, c.mayRefuse) {
 			t.Skipf("the solver refuses the rule: %v", err)
 		}
@@ -88,8 +95,13 @@ func solve(ctx context.Context, t *testing.T, s solvers.Solver, p *problem.Probl
 	return r
 }
 
+// crowdedFor returns the crowded problems, of new and of running VMs, that a solver takes.
+func crowdedFor(s solvers.Solver) []*problem.Problem {
+	return slices.DeleteFunc([]*problem.Problem{crowded(false), crowded(true)}, func(p *problem.Problem) bool { return refusalOf(s, p) != nil })
+}
+
 func testRepeats(t *testing.T, s solvers.Solver) {
-	for _, p := range []*problem.Problem{crowded(false), crowded(true)} {
+	for _, p := range crowdedFor(s) {
 		for _, threads := range []int{1, 3} {
 			o := solvers.Options{Seed: 7, Threads: threads}
 			first, second := solve(t.Context(), t, s, p, o), solve(t.Context(), t, s, p, o)
@@ -122,7 +134,7 @@ func testConcurrentCalls(t *testing.T, s solvers.Solver) {
 
 // testCutShort relies on Solve, which returns no result that fails the check.
 func testCutShort(t *testing.T, s solvers.Solver) {
-	for _, p := range []*problem.Problem{crowded(false), crowded(true)} {
+	for _, p := range crowdedFor(s) {
 		before, cancel := context.WithCancel(t.Context())
 		cancel()
 		if r := solve(before, t, s, p, solvers.Options{Threads: 2}); r.Stop != solvers.Cancelled {
