@@ -164,7 +164,8 @@ func (e *Explainer) closures(all []obstacles) []Closure {
 	scattered := Closure{Kind: problem.RuleCells}
 	for _, o := range all {
 		if o.scattered {
-			scattered.Text = fmt.Sprintf("its %ss: enough is free in all, but not in those that it needs", e.p.CellNoun(e.state.DividedResources(o.host)...))
+			noun := e.p.CellNoun(e.state.DividedResources(o.host)...)
+			scattered.Text = "its " + noun + "s: enough is free in all, but not in those that it needs"
 			scattered.Hosts = append(scattered.Hosts, e.p.Hosts[o.host].Name)
 		}
 	}

@@ -28,6 +28,8 @@ type sequencer struct {
 
 	rules   []trackedRule
 	rulesOf map[problem.VMID][]int
+	// refused marks the jobs that wait for a tracked rule.
+	refused map[jobID]bool
 	// nextSpot is where the look for a parking host starts, and looks limits those looks.
 	nextSpot, looks int
 }
@@ -62,7 +64,7 @@ func newSequencer(d *draft) *sequencer {
 		parkedOn: map[problem.VMID]problem.HostID{}, done: make([]bool, len(d.jobs)), inKnot: make([]bool, len(d.jobs)),
 		followers: map[legID][]jobID{}, rulesOf: map[problem.VMID][]int{}, lastLeg: map[problem.VMID]legID{}, looks: 50_000_000,
 	}
-	q.cells = slices.Clone(d.from.Cells)
+	q.cells, q.refused = slices.Clone(d.from.Cells), map[jobID]bool{}
 	d.cyclic = make([]bool, len(d.ledgers))
 	for id := range d.ledgers {
 		q.pending[id] = d.ledgers[id].pending
@@ -148,7 +150,7 @@ func (q *sequencer) canRun(j jobID) bool {
 	}
 	rule := q.objection(q.jobs[j].legs, targetOf)
 	if rule >= 0 {
-		q.rules[rule].waiting = append(q.rules[rule].waiting, j)
+		q.await(j, rule)
 	}
 	return rule < 0
 }

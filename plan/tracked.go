@@ -9,9 +9,9 @@ import (
 // trackedRule is a rule with no ledger. The steps that touch one of its parts run in sequence.
 type trackedRule struct {
 	problem.Tracker
-	// last is the latest job to touch each part.
+	// last is the latest job to touch each part, and waiting the jobs that the rule has since refused.
 	last    map[int]jobID
-	waiting []jobID
+	waiting map[int][]jobID
 }
 
 // parts returns those that a move touches. A tracker that names none has just one.
@@ -41,7 +41,7 @@ func (q *sequencer) follow(vms []problem.VMID, tracker problem.Tracker) {
 			tracker.Apply(vm, problem.NoHost, home)
 		}
 	}
-	q.rules = append(q.rules, trackedRule{Tracker: tracker, last: map[int]jobID{}})
+	q.rules = append(q.rules, trackedRule{Tracker: tracker, last: map[int]jobID{}, waiting: map[int][]jobID{}})
 }
 
 // gateTracker counts a refused arrival as a worsening.
@@ -100,21 +100,35 @@ func (q *sequencer) eachTracked(legs []legID, target func(*leg) problem.HostID, 
 	}
 }
 
+// await has a job that a rule refuses looked at again once another touches the same part.
+func (q *sequencer) await(j jobID, objector int) {
+	q.refused[j] = true
+	q.eachTracked(q.jobs[j].legs, targetOf, func(l *leg, index int) {
+		if rule := &q.rules[index]; index == objector {
+			for _, part := range rule.parts(l.VM, l.From, l.To) {
+				rule.waiting[part] = append(rule.waiting[part], j)
+			}
+		}
+	})
+}
+
 // track tells the rules of a job that has run, and makes it wait for the last to touch the same parts.
 func (q *sequencer) track(j jobID) {
 	job := &q.jobs[j]
 	q.eachTracked(job.legs, targetOf, func(l *leg, index int) {
 		rule := &q.rules[index]
 		rule.Apply(l.VM, l.From, l.To)
-		parts := rule.parts(l.VM, l.From, l.To)
-		for _, part := range parts {
+		for _, part := range rule.parts(l.VM, l.From, l.To) {
 			if last, touched := rule.last[part]; touched && last != j {
 				job.after = append(job.after, q.jobs[last].legs...)
 			}
 			rule.last[part] = j
-		}
-		if len(parts) > 0 {
-			q.ready, rule.waiting = append(q.ready, rule.waiting...), nil
+			for _, waiter := range rule.waiting[part] {
+				if q.refused[waiter] {
+					q.ready, q.refused[waiter] = append(q.ready, waiter), false
+				}
+			}
+			delete(rule.waiting, part)
 		}
 		slices.Sort(job.after)
 		job.after = slices.Compact(job.after)
