@@ -73,6 +73,9 @@ func (w *worker) work(st *stage) {
 	w.brisk = w.team.guard != nil && !w.team.evicts && st.goal != settling && w.s.Goals[0].On != nil && (st.goal == 0 || w.s.Goals[st.goal].Move != 0)
 	w.adopt(w.team.best)
 	w.prepare()
+	if goal, chains := w.chainGoal(); chains && !w.lowerSpare(goal) {
+		return
+	}
 	switch {
 	case st.goal == settling:
 		w.settle()
