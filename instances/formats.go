@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/stowage-solver/stowage/instances/alibaba"
+	"github.com/stowage-solver/stowage/instances/bytedance"
 	"github.com/stowage-solver/stowage/instances/export"
 	"github.com/stowage-solver/stowage/instances/kubernetes"
 	"github.com/stowage-solver/stowage/instances/offer"
@@ -34,6 +35,7 @@ type format struct {
 
 // formats are tried in order, so those with the most distinctive marks come first.
 var formats = []format{
+	oneFile("bytedance", bytedance.Recognize, withoutPrices(bytedance.Read)),
 	exportOf(export.Kubernetes, kubernetes.Recognize, kubernetes.ReadPriced, kubernetes.Allowances()...),
 	exportOf(export.Proxmox, proxmox.Recognize, priced(proxmox.Read), proxmox.Allowances()...),
 	exportOf(export.OpenStack, openstack.Recognize, priced(openstack.Read), openstack.Allowances()...),
@@ -102,10 +104,10 @@ func oneFile(name string, recognize func(head []byte) bool, read fileReader) for
 // severalFiles describes a format of public data that spans files, and has no prices.
 func severalFiles(name string, claims func([]source.File) bool, read func([]source.File) (*problem.Problem, []string, error)) format {
 	unpriced := func(files []source.File, _ export.Options, c *offer.Catalogue) (*Instance, error) {
-		if c != nil {
-			return nil, refusePrices(c, files[0].Name)
-		}
 		p, notes, err := read(files)
+		if err == nil && c != nil {
+			err = refusePrices(c, files[0].Name)
+		}
 		return &Instance{Problem: p, Notes: notes}, err
 	}
 	return format{name: name, claims: claims, read: unpriced}
@@ -132,12 +134,19 @@ func exportOf(name string, claims func([]source.File) bool, read exportReader, a
 
 // benchmark adapts the reader of a format that has no notes and no prices.
 func benchmark(read func(name string, data []byte) (*problem.Problem, error)) fileReader {
+	return withoutPrices(func(name string, data []byte) (*problem.Problem, []string, error) {
+		p, err := read(name, data)
+		return p, nil, err
+	})
+}
+
+// withoutPrices adapts the reader of a format that has no prices.
+func withoutPrices(read func(name string, data []byte) (*problem.Problem, []string, error)) fileReader {
 	return func(name string, data []byte, c *offer.Catalogue) (*problem.Problem, []string, error) {
 		if c != nil {
 			return nil, nil, refusePrices(c, name)
 		}
-		p, err := read(name, data)
-		return p, nil, err
+		return read(name, data)
 	}
 }
 

@@ -68,6 +68,12 @@ func LoadWith(o export.Options, stdin io.Reader, paths ...string) (*Instance, er
 		return nil, err
 	}
 	instance.Format = format.name
+	if format.name != "problem" && format.name != "roadef" {
+		// The other formats state no cost of moves, so each costs what it does in a problem file that states none.
+		for vm := range instance.Problem.VMs {
+			instance.Problem.VMs[vm].MoveCost = 1
+		}
+	}
 	return instance, nil
 }
 

@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	samples = []string{"testdata/full.yaml", "testdata/small.vbp", "testdata/small.vmp", "testdata/apps.tsv"}
+	samples = []string{"testdata/full.yaml", "testdata/small.vbp", "testdata/small.vmp", "testdata/apps.tsv", "testdata/cells.yaml"}
 	writers = map[string]func(io.Writer, *problem.Problem) error{"yaml": problemfile.WriteYAML, "json": problemfile.WriteJSON}
 )
 
@@ -50,7 +50,7 @@ func TestFormats(t *testing.T) {
 		Name: "esx-01", Capacity: []int64{640, 512 << 30}, Overhead: []int64{0, 8 << 30}, Cost: 1.2, KeepOn: true,
 		Labels: map[string]string{"zone": "1", "gpu": "no"}, Power: problem.Power{Idle: 110, Peak: 340}, State: problem.Cordoned,
 	}, p.Hosts[0])
-	web := problem.VM{Name: "web-3", Demand: []int64{5, 1 << 30}, DirtyRate: 50 << 20, DrainSeconds: 7.5, Replaceable: true}
+	web := problem.VM{Name: "web-3", Demand: []int64{5, 1 << 30}, DirtyRate: 50 << 20, DrainSeconds: 7.5, Replaceable: true, MoveCost: 1}
 	assert.Equal(t, web, p.VMs[3])
 	assert.Equal(t, problem.Together{Label: "near: 'all'", VMs: []problem.VMID{0, 1, 2, 3}, Per: "zone"}, p.Rules[0])
 	assert.Equal(t, []problem.Flow{{A: 1, B: 2, Rate: 200}, {A: 1, B: 3, Rate: 200}, {A: 2, B: 3, Rate: 200}}, p.Traffic)
@@ -59,7 +59,7 @@ func TestFormats(t *testing.T) {
 		CreateSeconds: 3, DeleteSeconds: 4, ResizeSeconds: 5, PowerOnSeconds: 120, PowerOffSeconds: 30,
 	}, p.Migration)
 
-	assert.Equal(t, problem.VM{Name: "vm-3", Demand: []int64{11, 5}}, sample(t, samples[1]).VMs[2])
+	assert.Equal(t, problem.VM{Name: "vm-3", Demand: []int64{11, 5}, MoveCost: 1}, sample(t, samples[1]).VMs[2])
 	assert.Equal(t, problem.Host{Name: "host-3", Capacity: []int64{24, 128}, Cost: 1}, sample(t, samples[2]).Hosts[2])
 	avoid := problem.Avoid{Label: "7 from 9", VMs: []problem.VMID{0, 1}, Others: []problem.VMID{2, 3, 4}, Max: 1}
 	assert.Equal(t, []problem.Rule{avoid}, sample(t, samples[3]).Rules)
@@ -120,6 +120,19 @@ func TestReaderAndSchemaRefuseAlike(t *testing.T) {
 		"novel: 1\nversion: 2":                                             "upgrade Stowage",
 		"migration: {create_seconds: 0}":                                   "must be above 0",
 		"- {name: a, demand: {}, dirty_rate: fast}":                        "is not a quantity",
+		"goals: [fragments]":                                               "write it as {kind: fragments, shape: {cpu: 16}}",
+		"goals: [{kind: moves, weight: 2}]":                                "only a term of a weighted sum has a weight",
+		"goals: [{kind: overuse, shape: {cpu: 1}}]":                        "the goal overuse does not take shape",
+		"goals: [{kind: imbalance, resource: cpu}]":                        "other is missing",
+		"goals: {kind: weighted, terms: []}":                               "at least one term",
+		"goals: {kind: weighted, terms: {kind: weighted, terms: moves}}":   "must not be a sum itself",
+		"rules: [{kind: spread, vms: [web]}]":                              "min is missing",
+		"rules: [{kind: depends, vms: [web]}]":                             "others is missing",
+		"rules: [{kind: transient, resource: cpu, vms: [web]}]":            "does not take vms, only name, resource",
+		"- {name: a, demand: {}, cells: [0]}":                              "host_cells lists those that it is in",
+		"- {name: a, demand: {}, cells: 65}":                               "from 1 to 64",
+		"- {name: a, demand: {}, host_cells: [0]}":                         "has host_cells but no host",
+		"- {name: a, demand: {}, host: big, host_cells: [0, 0]}":           "cell 0 is listed twice",
 		"goals: [host]":                                                    `did you mean "hosts"?`,
 	} {
 		_, err := load(fleet + tail)

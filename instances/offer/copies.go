@@ -66,6 +66,9 @@ func noWorse(a, b *problem.Host) bool {
 	if a.Cost > b.Cost || a.Power.Idle > b.Power.Idle || a.Power.Peak > b.Power.Peak {
 		return false
 	}
+	if !slices.EqualFunc(a.Cells, b.Cells, slices.Equal) || !slices.Equal(a.SoftCapacity, b.SoftCapacity) {
+		return false
+	}
 	for r := range a.Capacity {
 		if a.Room(r) < b.Room(r) {
 			return false
@@ -127,6 +130,10 @@ func enough(host *problem.Host, sizes []size, tied int) int {
 		vms, packed = vms+s.count, packed+float64(s.count)*s.share
 		full := int(packed / max(1-s.share, s.share))
 		hosts = max(hosts, min(hosts+s.count, full+s.closed+1))
+	}
+	if len(host.Cells) > 0 || host.SoftCapacity != nil {
+		// Shares of the whole host say nothing of its cells, nor of how many hosts avoid overuse.
+		return vms + spares
 	}
 	return min(vms, hosts+tied) + spares
 }

@@ -27,11 +27,12 @@ const TypeLabel = "type"
 // Type is a kind of host that can be bought.
 type Type struct {
 	Name string
-	// Capacity and Overhead are as in [problem.Host].
-	Capacity, Overhead []int64
-	Price              float64
-	Labels             map[string]string
-	Power              problem.Power
+	// Capacity, Overhead, SoftCapacity and Cells are as in [problem.Host].
+	Capacity, Overhead, SoftCapacity []int64
+	Cells                            [][]int64
+	Price                            float64
+	Labels                           map[string]string
+	Power                            problem.Power
 	// Max is how many may be bought. Nil means any number.
 	Max *int
 }
@@ -68,6 +69,7 @@ func AddSamples(p *problem.Problem, types []Type) error {
 			}
 			p.Hosts = append(p.Hosts, problem.Host{
 				Name: t.Name, Offer: t.Name, Capacity: t.Capacity, Overhead: t.Overhead, Labels: labels, Cost: t.Price, Power: t.Power,
+				SoftCapacity: t.SoftCapacity, Cells: t.Cells,
 			})
 		}
 		if err := CheckSamples(len(p.Hosts) - existing); err != nil {

@@ -21,6 +21,10 @@ func perOf(rule problem.Rule) string {
 		return r.Per
 	case problem.Skew:
 		return r.Per
+	case problem.Spread:
+		return r.Per
+	case problem.Depends:
+		return r.Per
 	}
 	return ""
 }

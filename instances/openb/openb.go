@@ -149,7 +149,7 @@ func (r *reader) readPods(t *table.Table) {
 		return
 	}
 	for i, row := range t.Rows {
-		vm := problem.VM{Name: names[i], MoveCost: 1}
+		vm := problem.VM{Name: names[i]}
 		gpu := cards[i] * card
 		switch {
 		case cards[i] == 1 && part[i] == 0:

@@ -47,7 +47,7 @@ func (d *decoder) history(n document.Node) [][]float64 {
 		resource := d.problem.Resources[r]
 		for sample := range d.oneOrMore(field.Value) {
 			q := d.quantity(sample)
-			if resource.Bytes && !q.Bytes() && q.Float() > 0 && q.Whole < tinyBytes && q.Unit != quantity.Decimal {
+			if resource.Bytes && !q.Bytes() && q.Float() > 0 && q.Whole < quantity.TinyBytes && q.Unit != quantity.Decimal {
 				d.fail(sample, "%.40q is too little for %s, which is in bytes: give the use with its unit, such as 12Gi", sample.Text(), resource.Name)
 			}
 			history[r] = append(history[r], q.Float()*float64(resource.Scale))

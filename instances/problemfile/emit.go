@@ -105,6 +105,15 @@ func (e *emitter) texts(texts []string) {
 	e.close("]")
 }
 
+// newLine puts the next value of a list on a line of its own.
+func (e *emitter) newLine(indent string) {
+	if !e.fresh {
+		e.out.WriteByte(',')
+	}
+	e.out.WriteString("\n" + indent)
+	e.fresh = true
+}
+
 // section starts a key of the top level, other than the first.
 func (e *emitter) section(key string) *emitter {
 	e.either("\n", ",\n  ")

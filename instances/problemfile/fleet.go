@@ -12,11 +12,14 @@ import (
 )
 
 var (
-	hostKeys  = []string{"name", "count", "capacity", "overhead", "labels", "cost", "power", "state", "keep_on", "offer", "ref"}
+	hostKeys = []string{
+		"name", "count", "capacity", "overhead", "labels", "cost", "power", "state", "keep_on", "offer", "ref",
+		"cells", "soft_capacity",
+	}
 	powerKeys = []string{"idle", "peak"}
 	vmKeys    = []string{
 		"name", "count", "demand", "host", "pinned", "move_seconds", "dirty_rate", "drain_seconds", "replaceable",
-		"evicted", "demand_when_on", "critical", "usage", "warning", "ref", "service",
+		"evicted", "demand_when_on", "critical", "usage", "warning", "ref", "service", "cells", "host_cells", "move_cost",
 	}
 	// states is indexed by [problem.HostState].
 	states = []string{problem.Active.String(), problem.Cordoned.String(), problem.Drain.String()}
@@ -46,10 +49,7 @@ func (d *decoder) readHosts(list document.Node) {
 		if !given(o.get("cost")) && count > 0 {
 			d.unpriced = append(d.unpriced, unpriced{at: item, first: len(p.Hosts) - count, count: count})
 		}
-		row := hostRow{capacity: d.need(&o, "capacity"), overhead: o.get("overhead"), count: count}
-		d.survey(row.capacity, true)
-		d.survey(row.overhead, false)
-		d.sizes.hosts = append(d.sizes.hosts, row)
+		d.sizes.hosts = append(d.sizes.hosts, d.surveyHost(&o, count))
 	}
 }
 
@@ -83,6 +83,17 @@ func (d *decoder) readVMs(list document.Node) {
 			Evicted:      d.flag(o.get("evicted")),
 			Warning:      d.prose(o.get("warning")),
 			Ref:          d.ref(&o),
+			MoveCost:     1,
+		}
+		if count := o.get("cells"); d.is(count, document.Scalar, "how many cells the VM takes (host_cells lists those that it is in)") {
+			vm.Cells = d.whole(count, 1, problem.MaxCells)
+		}
+		if cost := o.get("move_cost"); given(cost) {
+			vm.MoveCost = d.number(cost)
+		}
+		cells := d.cellSet(o.get("host_cells"))
+		if vm.Cells == 0 && cells.Len() > 1 {
+			vm.Cells = cells.Len()
 		}
 		home := problem.NoHost
 		if host := o.get("host"); given(host) {
@@ -92,6 +103,8 @@ func (d *decoder) readVMs(list document.Node) {
 			}
 		} else if vm.Pinned {
 			d.fail(o.get("pinned"), "%.60q is pinned but has no host: say where it runs, or use an only rule", o.get("name").Text())
+		} else if cells != 0 {
+			d.fail(o.get("host_cells"), "%.60q has host_cells but no host: say where it runs", o.get("name").Text())
 		}
 		count := d.vms.declare(d, &o, func(name string) {
 			vm.Name = name
@@ -101,7 +114,7 @@ func (d *decoder) readVMs(list document.Node) {
 			d.need(&o, "demand")
 		}
 		row := vmRow{demand: o.get("demand"), whenOn: o.get("demand_when_on"), service: o.get("service"), count: count}
-		row.critical, row.history = o.get("critical"), o.get("usage")
+		row.critical, row.history, row.node, row.cells = o.get("critical"), o.get("usage"), item, cells
 		d.survey(row.demand, false)
 		d.survey(row.whenOn, false)
 		d.sizes.vms = append(d.sizes.vms, row)

@@ -12,7 +12,6 @@ import (
 	"github.com/stowage-solver/stowage/instances/offer"
 	"github.com/stowage-solver/stowage/internal/document"
 	"github.com/stowage-solver/stowage/internal/source"
-	"github.com/stowage-solver/stowage/internal/suggest"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -109,7 +108,9 @@ func (d *decoder) readProblem(root document.Node) {
 	d.readVMs(top.get("vms"))
 	d.readServices(top.get("services"))
 	d.readDecimals(top.get("decimals"))
+	d.surveyShapes(top.get("goals"), false)
 	d.settleSizes()
+	d.settleCells()
 	d.addCatalogue()
 	d.settleServices()
 	d.readGroups(top.get("groups"))
@@ -123,22 +124,4 @@ func (d *decoder) readProblem(root document.Node) {
 		d.problem.MaxMoves = new(d.whole(limit, 0, math.MaxInt32))
 	}
 	d.offerTypes(root)
-}
-
-func (d *decoder) readGoals(list document.Node) {
-	for item := range d.oneOrMore(list) {
-		name := d.text(item)
-		goal, known := problem.GoalNamed(name)
-		switch {
-		case !known:
-			var builtin []string
-			for _, goal := range problem.BuiltinGoals() {
-				builtin = append(builtin, goal.Name())
-			}
-			d.fail(item, "unknown goal %.60q%s", name, suggest.Hint(name, builtin))
-		case slices.Contains(d.problem.Goals, goal):
-			d.fail(item, "the goal %s is listed twice", strings.ToLower(name))
-		}
-		d.problem.Goals = append(d.problem.Goals, goal)
-	}
 }

@@ -36,7 +36,10 @@ func imported() *problem.Problem {
 			{Name: "n2", Capacity: []int64{110, 8000, 1<<30 + 1}, Overhead: []int64{0, 0, 0}},
 		},
 		VMs: []problem.VM{
-			{Name: "a/web", Demand: []int64{1, 2000, 5}, Evicted: true, Warning: strings.Repeat("down, ", 300), Ref: map[string]string{"uid": "1e3"}},
+			{
+				Name: "a/web", Demand: []int64{1, 2000, 5}, Evicted: true, MoveCost: 2,
+				Warning: strings.Repeat("down, ", 300), Ref: map[string]string{"uid": "1e3"},
+			},
 			{Name: "off", Demand: []int64{0, 0, 0}, DemandWhenOn: []int64{0, 1000, 1 << 20}},
 		},
 		Current: []problem.HostID{1, problem.NoHost},

@@ -1,6 +1,7 @@
 package problemfile
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -14,18 +15,20 @@ const maxFlows = 20_000_000
 
 // ruleKind is one value of a rule's kind.
 type ruleKind struct {
-	// keys are those that it takes beside commonRuleKeys.
+	// keys are those that it takes beside commonRuleKeys. All kinds but transient also take vms.
 	keys []string
 	read func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule
 }
 
 var (
-	commonRuleKeys = []string{"kind", "name", "vms"}
+	commonRuleKeys = []string{"kind", "name"}
 	ruleKeys       = append(slices.Clone(commonRuleKeys),
-		"others", "max", "per", "hosts", "labels", "on_arrival", "counted", "among", "min_domains", "percent")
+		"vms", "others", "max", "per", "hosts", "labels", "on_arrival", "counted", "among", "min_domains", "percent", "min", "resource")
 	selectorKeys = []string{"hosts", "labels"}
 	flowKeys     = []string{"between", "rate"}
-	ruleNames    = []string{"together", "apart", "avoid", "only", "never", "budget", "skew", "near", "join", "balanced"}
+	ruleNames    = []string{
+		"together", "apart", "avoid", "only", "never", "budget", "skew", "near", "join", "balanced", "spread", "depends", "transient",
+	}
 )
 
 var ruleKinds = map[string]ruleKind{
@@ -58,6 +61,19 @@ var ruleKinds = map[string]ruleKind{
 	"balanced": {[]string{"percent"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
 		return problem.Balanced{Label: label, VMs: vms, Percent: d.whole(o.get("percent"), 1, 100)}
 	}},
+	"spread": {[]string{"min", "per"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		least := d.whole(d.need(o, "min"), 1, math.MaxInt32)
+		if least > len(vms) {
+			d.fail(o.get("min"), "min is %d, but the rule has only %d VMs to spread", least, len(vms))
+		}
+		return problem.Spread{Label: label, VMs: vms, Min: least, Per: d.per(o)}
+	}},
+	"depends": {[]string{"others", "per"}, func(d *decoder, o *object, label string, vms []problem.VMID) problem.Rule {
+		return problem.Depends{Label: label, VMs: vms, Others: d.vms.list(d, d.need(o, "others")), Per: d.per(o)}
+	}},
+	"transient": {[]string{"resource"}, func(d *decoder, o *object, label string, _ []problem.VMID) problem.Rule {
+		return problem.Transient{Label: cmp.Or(label, d.prose(o.get("resource"))), Resource: d.neededResource(o, "resource")}
+	}},
 }
 
 func (d *decoder) onArrival(o *object) bool { return d.flag(o.get("on_arrival")) }
@@ -84,14 +100,20 @@ func (d *decoder) readRules(list document.Node) {
 	for item := range d.items(list) {
 		o := d.object(item, ruleKeys, closed)
 		name := ruleNames[d.choice(d.need(&o, "kind"), "kind", ruleNames)]
-		kind := ruleKinds[name]
+		kind, aboutVMs := ruleKinds[name], name != "transient"
 		for _, key := range ruleKeys[len(commonRuleKeys):] {
-			if given(o.get(key)) && !slices.Contains(kind.keys, key) {
+			if given(o.get(key)) && !slices.Contains(kind.keys, key) && (key != "vms" || !aboutVMs) {
 				taken := append([]string{"vms", "name"}, kind.keys...)
+				if !aboutVMs {
+					taken = taken[1:]
+				}
 				d.fail(o.get(key), "a rule of kind %s does not take %s, only %s", name, key, strings.Join(taken, ", "))
 			}
 		}
-		vms := d.vms.list(d, d.need(&o, "vms"))
+		var vms []problem.VMID
+		if aboutVMs {
+			vms = d.vms.list(d, d.need(&o, "vms"))
+		}
 		label := d.prose(o.get("name"))
 		if label == "" {
 			label = defaultLabel(name, d.written(o.get("vms")), d.written(o.get("others")))
@@ -106,6 +128,8 @@ func defaultLabel(kind string, vms, others []string) string {
 		return shortList(vms)
 	case kind == "near":
 		return shortList(vms) + " with " + shortList(others)
+	case kind == "depends":
+		return shortList(vms) + " on " + shortList(others)
 	}
 	return shortList(vms) + " from " + shortList(others)
 }

@@ -33,7 +33,7 @@ func TestServices(t *testing.T) {
 	assert.Equal(t, []int64{40, 2 << 30}, web.Max, "what max leaves out is fixed at min")
 	assert.Equal(t, []float64{0.123456789012, 0}, web.Per, "per_rate is scaled, and does not set the scale")
 	require.Len(t, web.VMs, 2+3*4+8)
-	assert.Equal(t, problem.VM{Name: "web-3", Demand: web.Min}, p.VMs[web.VMs[2]])
+	assert.Equal(t, problem.VM{Name: "web-3", Demand: web.Min, MoveCost: 1}, p.VMs[web.VMs[2]])
 	assert.Equal(t, "web-5", p.VMs[web.VMs[3]].Name)
 	assert.Equal(t, [][]int64{{10, 2 << 30}, {20, 4 << 30}}, [][]int64{api.Min, api.Max})
 	assert.Len(t, api.VMs, 3)

@@ -28,18 +28,23 @@ type sizes struct {
 	vectors  [][]int64
 	vector   []int64
 	key      []byte
+	// cellEntries counts the quantities of all hosts' cells.
+	cellEntries int
 }
 
 type hostRow struct {
-	capacity, overhead document.Node
-	count              int
+	capacity, overhead, soft document.Node
+	cells                    []document.Node
+	count                    int
 }
 
 type vmRow struct {
 	demand, whenOn    document.Node
 	critical, history document.Node
-	service           document.Node
-	count             int
+	node, service     document.Node
+	// cells are those that the VMs are in now.
+	cells problem.CellSet
+	count int
 }
 
 // usage is how a file writes one resource. Each node is the first of its sort.
@@ -50,9 +55,6 @@ type usage struct {
 	byUnit  [quantity.Bits + 1]document.Node
 	rounded document.Node
 }
-
-// tinyBytes is less memory or disk than any real VM or host has.
-const tinyBytes = 1 << 20
 
 var storageName = regexp.MustCompile(`(?i)mem|^ram|disk|storage`)
 
@@ -86,6 +88,18 @@ func (d *decoder) survey(n document.Node, offers bool) {
 	}
 }
 
+// surveyHost is the first pass over the sizes of a host or a host type.
+func (d *decoder) surveyHost(o *object, count int) hostRow {
+	row := hostRow{capacity: o.get("capacity"), overhead: o.get("overhead"), soft: o.get("soft_capacity"), count: count}
+	d.survey(row.capacity, true)
+	if row.cells = d.surveyCells(o.get("cells")); len(row.cells) == 0 {
+		d.need(o, "capacity")
+	}
+	d.survey(row.overhead, false)
+	d.survey(row.soft, false)
+	return row
+}
+
 // surveyUnit records the resource of one quantity, and the unit in which it is written.
 func (d *decoder) surveyUnit(field document.Field) (r int, q quantity.Quantity) {
 	s, p := &d.sizes, d.problem
@@ -106,7 +120,7 @@ func (d *decoder) surveyUnit(field document.Field) (r int, q quantity.Quantity) 
 	}
 	q = d.quantity(field.Value)
 	p.Resources[r].Bytes = p.Resources[r].Bytes || q.Bytes()
-	if u := &s.usages[r]; !given(u.byUnit[q.Unit]) && q.Float() > 0 && (q.Unit != quantity.Bare || q.Whole < tinyBytes) {
+	if u := &s.usages[r]; !given(u.byUnit[q.Unit]) && q.Float() > 0 && (q.Unit != quantity.Bare || q.Whole < quantity.TinyBytes) {
 		u.byUnit[q.Unit] = field.Value
 	}
 	return r, q
@@ -183,14 +197,16 @@ func (d *decoder) settleSizes() {
 	s.vector = make([]int64, len(p.Resources))
 	hosts, total := p.Hosts, make([]int64, len(p.Resources))
 	for _, row := range s.hosts {
-		capacity, overhead := d.hostVectors(row, total)
+		sized := d.hostSizes(row, total)
 		for h := range row.count {
-			hosts[h].Capacity, hosts[h].Overhead = capacity, overhead
+			host := &hosts[h]
+			host.Capacity, host.Overhead, host.SoftCapacity, host.Cells = sized.Capacity, sized.Overhead, sized.SoftCapacity, sized.Cells
 		}
 		hosts = hosts[row.count:]
 	}
 	for i, row := range s.types {
-		d.types[i].Capacity, d.types[i].Overhead = d.hostVectors(row, total)
+		t, sized := &d.types[i], d.hostSizes(row, total)
+		t.Capacity, t.Overhead, t.SoftCapacity, t.Cells = sized.Capacity, sized.Overhead, sized.SoftCapacity, sized.Cells
 	}
 	vms := p.VMs
 	clear(total)
@@ -207,24 +223,41 @@ func (d *decoder) settleSizes() {
 	}
 }
 
-func (d *decoder) hostVectors(row hostRow, total []int64) (capacity, overhead []int64) {
-	capacity, overhead = d.vector(row.capacity, row.count, total), d.vector(row.overhead, 0, total)
-	for r := range overhead {
-		if overhead[r] > capacity[r] {
+// hostSizes returns a host that has only the row's sizes.
+func (d *decoder) hostSizes(row hostRow, total []int64) (host problem.Host) {
+	cells, sum := d.cellVectors(row)
+	host.Cells, host.Capacity = cells, d.vectorOver(sum, row.capacity, row.count, total)
+	if host.Overhead = d.vector(row.overhead, 0, total); d.err != nil {
+		return host
+	}
+	for r := range host.Overhead {
+		if host.Overhead[r] > host.Capacity[r] {
 			d.fail(row.overhead, "the overhead of %s is more than its capacity", d.problem.Resources[r].Name)
 		}
 	}
-	return capacity, overhead
+	if mismatch := cellMismatch(d.problem.Resources, &host); mismatch != "" {
+		d.fail(row.capacity, "%s: leave it out of capacity, or make them agree", mismatch)
+	}
+	if given(row.soft) {
+		host.SoftCapacity = d.vectorOver(host.Capacity, row.soft, 0, total)
+	}
+	return host
 }
 
 // vector returns a quantity for each resource, and adds count times that to total. Equal vectors
 // share a slice.
 func (d *decoder) vector(n document.Node, count int, total []int64) []int64 {
+	return d.vectorOver(nil, n, count, total)
+}
+
+// vectorOver is like vector, but takes from base the quantities that the map leaves out.
+func (d *decoder) vectorOver(base []int64, n document.Node, count int, total []int64) []int64 {
 	if !given(n) {
-		return nil
+		return base
 	}
 	s := &d.sizes
 	clear(s.vector)
+	copy(s.vector, base)
 	for _, field := range d.mapFields(n, "a map") {
 		r := s.index[field.Key.Text()]
 		scaled, fits := d.quantity(field.Value).Scaled(d.problem.Resources[r].Scale)

@@ -99,7 +99,8 @@ func (d *decoder) addSpares(row *serviceRow, count int) {
 			continue
 		}
 		vm := problem.VMID(len(p.VMs))
-		d.vms.single[name], row.VMs, p.VMs = vm, append(row.VMs, vm), append(p.VMs, problem.VM{Name: name, Demand: row.Min})
+		d.vms.single[name], row.VMs = vm, append(row.VMs, vm)
+		p.VMs = append(p.VMs, problem.VM{Name: name, Demand: row.Min, MoveCost: 1})
 		if p.Current != nil {
 			p.Current = append(p.Current, problem.NoHost)
 		}

@@ -10,7 +10,7 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-var typeKeys = []string{"name", "capacity", "price", "overhead", "labels", "power", "max"}
+var typeKeys = []string{"name", "capacity", "price", "overhead", "labels", "power", "max", "cells", "soft_capacity"}
 
 // unpriced is a run of hosts that state no cost.
 type unpriced struct {
@@ -38,10 +38,7 @@ func (d *decoder) readTypes(list document.Node) {
 			d.fail(item, "there are more host types than the limit of %d", offer.MaxTypes)
 		}
 		named[strings.ToLower(t.Name)] = true
-		row := hostRow{capacity: d.need(&o, "capacity"), overhead: o.get("overhead")}
-		d.survey(row.capacity, true)
-		d.survey(row.overhead, false)
-		d.types, d.sizes.types = append(d.types, t), append(d.sizes.types, row)
+		d.types, d.sizes.types = append(d.types, t), append(d.sizes.types, d.surveyHost(&o, 0))
 	}
 }
 

@@ -57,7 +57,7 @@ func (d *decoder) is(n document.Node, kind document.Kind, wanted string) bool {
 type object struct {
 	node   document.Node
 	keys   []string
-	values [16]document.Node
+	values [20]document.Node
 }
 
 func (o *object) get(key string) document.Node {

@@ -23,6 +23,8 @@ type writer struct {
 	emitter
 	problem   *problem.Problem
 	serviceOf map[problem.VMID]string
+	groups    *groups
+	moveCosts bool
 }
 
 func write(out io.Writer, p *problem.Problem, json bool) error {
@@ -39,7 +41,7 @@ func write(out io.Writer, p *problem.Problem, json bool) error {
 	}
 	groups := groupLists(p, rules)
 
-	w := writer{emitter{out: bufio.NewWriterSize(out, 64<<10), json: json, fresh: true}, p, serviceOf}
+	w := writer{emitter{out: bufio.NewWriterSize(out, 64<<10), json: json, fresh: true}, p, serviceOf, groups, statesMoveCosts(p)}
 	w.either("", "{\n  ")
 	w.key("version").number(version)
 	if p.Platform != "" {
@@ -57,7 +59,7 @@ func write(out io.Writer, p *problem.Problem, json bool) error {
 		w.rows("groups", "{}", len(groups.lists), func(i int) { w.key(groups.names[i]).texts(vmNames(p, groups.lists[i])) })
 	}
 	if len(rules) > 0 {
-		w.rows("rules", "[]", len(rules), func(i int) { w.rule(rules[i], groups) })
+		w.rows("rules", "[]", len(rules), func(i int) { w.rule(rules[i]) })
 	}
 	if len(p.Traffic) > 0 {
 		w.rows("traffic", "[]", len(p.Traffic), w.flow)
@@ -76,19 +78,24 @@ func writable(p *problem.Problem) error {
 			return fmt.Errorf("a problem file cannot hold %s exactly, as its scale is %d", resource.Name, resource.Scale)
 		}
 	}
-	for _, goal := range p.Goals {
-		if !slices.Contains(problem.BuiltinGoals(), goal) {
-			return fmt.Errorf("a problem file cannot hold the goal %s, which is not built in", goal.Name())
+	for h := range p.Hosts {
+		if mismatch := cellMismatch(p.Resources, &p.Hosts[h]); mismatch != "" {
+			return fmt.Errorf("a problem file cannot hold the host %s, as %s", p.Hosts[h].Name, mismatch)
 		}
 	}
-	return nil
+	return writableGoals(p)
 }
 
 // sizes leaves out zeros, except in the first row, which fixes the order of the resources.
 func (w *writer) sizes(key string, quantities []int64, first bool) {
-	w.key(key).open("{")
+	w.key(key)
+	w.quantities(func(r int) bool { return first || quantities[r] != 0 }, quantities)
+}
+
+func (w *writer) quantities(listed func(r int) bool, quantities []int64) {
+	w.open("{")
 	for r, resource := range w.problem.Resources {
-		if first || quantities[r] != 0 {
+		if listed(r) {
 			w.key(resource.Name).quantity(quantity.Format(quantities[r], max(resource.Scale, 1), resource.Bytes))
 		}
 	}
@@ -127,6 +134,11 @@ func (w *writer) host(h int) {
 	if host.Overhead != nil {
 		w.sizes("overhead", host.Overhead, false)
 	}
+	if soft := host.SoftCapacity; soft != nil {
+		w.key("soft_capacity")
+		w.quantities(func(r int) bool { return soft[r] != host.Capacity[r] }, soft)
+	}
+	w.cells(host.Cells)
 	w.textMap("labels", host.Labels)
 	if host.Cost != 1 {
 		w.key("cost").number(host.Cost)
@@ -163,7 +175,11 @@ func (w *writer) vm(i int) {
 	if home != problem.NoHost {
 		w.key("host").text(p.Hosts[home].Name)
 	}
+	w.cellsOfVM(problem.VMID(i))
 	w.flag("pinned", vm.Pinned)
+	if w.moveCosts && vm.MoveCost != 1 {
+		w.key("move_cost").number(vm.MoveCost)
+	}
 	w.unlessZero("move_seconds", vm.MoveSeconds)
 	w.dirtyRate(vm.DirtyRate)
 	w.unlessZero("drain_seconds", vm.DrainSeconds)
@@ -216,13 +232,7 @@ func (w *writer) settings() {
 	if len(p.Topology) > 0 {
 		w.section("topology").texts(p.Topology)
 	}
-	if len(p.Goals) > 0 {
-		w.section("goals").open("[")
-		for _, goal := range p.Goals {
-			w.text(goal.Name())
-		}
-		w.close("]")
-	}
+	w.goals()
 	if p.MaxMoves != nil {
 		w.section("max_moves").number(float64(*p.MaxMoves))
 	}

@@ -1,6 +1,7 @@
 package problemfile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,7 +16,8 @@ type ruleRow struct {
 	kind, label, per     string
 	vms, others, counted []problem.VMID
 	most, minDomains     int
-	percent              int
+	percent, least       int
+	resource             string
 	on, among            *problem.Selector
 	onArrival            bool
 }
@@ -50,6 +52,12 @@ func describeRules(p *problem.Problem) ([]ruleRow, error) {
 			rows[i] = ruleRow{kind: "join", label: r.Label, vms: r.VMs}
 		case problem.Balanced:
 			rows[i] = ruleRow{kind: "balanced", label: r.Label, vms: r.VMs, percent: r.Percent}
+		case problem.Spread:
+			rows[i] = ruleRow{kind: "spread", label: r.Label, vms: r.VMs, least: r.Min, per: r.Per}
+		case problem.Depends:
+			rows[i] = ruleRow{kind: "depends", label: r.Label, vms: r.VMs, others: r.Others, per: r.Per}
+		case problem.Transient:
+			rows[i] = ruleRow{kind: "transient", label: r.Label, resource: p.Resources[r.Resource].Name}
 		default:
 			return nil, fmt.Errorf("a problem file cannot hold the rule %s, which is not built in", rule.Name())
 		}
@@ -57,23 +65,28 @@ func describeRules(p *problem.Problem) ([]ruleRow, error) {
 	return rows, nil
 }
 
-func (w *writer) rule(row ruleRow, groups *groups) {
-	vms, others := groups.written(w.problem, row.vms), groups.written(w.problem, row.others)
+func (w *writer) rule(row ruleRow) {
+	vms, others := w.groups.written(w.problem, row.vms), w.groups.written(w.problem, row.others)
 	w.open("{")
 	w.key("kind").text(row.kind)
-	if row.label != "" && row.label != defaultLabel(row.kind, vms, others) {
+	if row.label != "" && row.label != cmp.Or(row.resource, defaultLabel(row.kind, vms, others)) {
 		w.key("name").text(row.label)
 	}
-	w.key("vms").texts(vms)
-	if row.kind == "avoid" || row.kind == "near" {
+	if row.resource != "" {
+		w.key("resource").text(row.resource)
+	} else {
+		w.key("vms").texts(vms)
+	}
+	if row.kind == "avoid" || row.kind == "near" || row.kind == "depends" {
 		w.key("others").texts(others)
 	}
 	if row.counted != nil {
-		w.key("counted").texts(groups.written(w.problem, row.counted))
+		w.key("counted").texts(w.groups.written(w.problem, row.counted))
 	}
 	if row.most != 0 || row.kind == "budget" {
 		w.key("max").number(float64(row.most))
 	}
+	w.unlessZero("min", float64(row.least))
 	if row.per != "" {
 		w.key("per").text(row.per)
 	}
@@ -145,8 +158,8 @@ func groupLists(p *problem.Problem, rules []ruleRow) *groups {
 	for _, service := range p.Services() {
 		taken[service.Label], g.nameOf[g.id(service.VMs)] = true, service.Label
 	}
-	for _, row := range rules {
-		for _, list := range [][]problem.VMID{row.vms, row.others, row.counted} {
+	count := func(lists ...[]problem.VMID) {
+		for _, list := range lists {
 			if len(list) < 2 {
 				continue
 			}
@@ -154,6 +167,14 @@ func groupLists(p *problem.Problem, rules []ruleRow) *groups {
 			if uses[id]++; uses[id] == 2 && g.nameOf[id] == "" {
 				g.lists = append(g.lists, list)
 			}
+		}
+	}
+	for _, row := range rules {
+		count(row.vms, row.others, row.counted)
+	}
+	for _, goal := range termsOf(p) {
+		if moves, isGroupMoves := goal.(*problem.GroupMoves); isGroupMoves {
+			count(moves.Groups...)
 		}
 	}
 	if len(g.lists) == 0 {

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/stowage-solver/stowage/instances/roadef"
 	"github.com/stowage-solver/stowage/internal/document"
 	"github.com/stowage-solver/stowage/internal/quantity"
 	"github.com/stowage-solver/stowage/internal/source"
@@ -35,9 +36,22 @@ type Claim struct {
 // Read reads a result of the problem from a file, which errors call name. Only the key placement
 // is needed, and unknown keys are ignored. A VM that is absent or has a null host is unplaced, unless
 // it is listed as stopped or is a service's spare. Without hosts_on, the hosts in use are on. A name that the problem lacks
-// is an error, and errors state their place.
+// is an error, and errors state their place. A VM whose cells the file does not name gets some by [problem.Problem.FillCells].
+//
+// The file may also be a solution of the ROADEF contest, with the index of each VM's host.
 func Read(name string, r io.Reader, p *problem.Problem) (*Claim, error) {
-	root, err := parse(name, r)
+	data, err := readText(name, r)
+	if err != nil {
+		return nil, err
+	}
+	if roadef.IsSolution(data) {
+		hosts, err := roadef.ReadSolution(name, data, p)
+		if err != nil {
+			return nil, err
+		}
+		return &Claim{Placement: p.Place(hosts)}, nil
+	}
+	root, err := parse(name, data)
 	if err != nil {
 		return nil, err
 	}
@@ -59,6 +73,9 @@ func Read(name string, r io.Reader, p *problem.Problem) (*Claim, error) {
 	}
 	if stated := top.get("plan"); given(stated) {
 		claim.Plan, claim.StepIDs = in.plan(stated)
+		if in.err == nil {
+			fillSteps(p, claim.Plan.Steps, claim.Placement)
+		}
 	}
 	if !given(top.get("placement")) && given(top.get("front")) {
 		in.fail(root, `this is a whole front: give one of its points, as "stowage front --pick N -o json" prints it`)
@@ -72,15 +89,18 @@ func Read(name string, r io.Reader, p *problem.Problem) (*Claim, error) {
 	return claim, nil
 }
 
-func parse(name string, r io.Reader) (document.Node, error) {
+func readText(name string, r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if err != nil {
-		return document.Node{}, source.Unreadable(name, err)
+		return nil, source.Unreadable(name, err)
 	}
 	if len(data) > MaxBytes {
-		return document.Node{}, source.Errorf(name, 0, "the result is larger than the limit of %d MiB", MaxBytes>>20)
+		return nil, source.Errorf(name, 0, "the result is larger than the limit of %d MiB", MaxBytes>>20)
 	}
-	data = source.Text(data)
+	return source.Text(data), nil
+}
+
+func parse(name string, data []byte) (document.Node, error) {
 	if text := bytes.TrimSpace(data); len(text) > 0 && text[0] != '{' {
 		return document.Node{}, source.Errorf(name, 0, `a result must be a JSON object, as "stowage solve -o json" prints it`)
 	}
@@ -132,13 +152,11 @@ func (in *reader) placement(top object) problem.Placement {
 			pl.Size[problem.VMID(vm)] = in.size(field.Value, in.problem.VMs[vm].Demand, total)
 		}
 	}
-	return pl
+	return in.withCells(pl, top.get("cells"))
 }
 
 // size returns the demand with the quantities that a map names, and adds those to total.
 func (in *reader) size(n document.Node, demand, total []int64) []int64 {
-	// tinyBytes is less memory or disk than any real VM has.
-	const tinyBytes = 1 << 20
 	size := slices.Clone(demand)
 	for _, field := range in.object(n) {
 		r, known := in.find(in.resources, field.Key)
@@ -146,19 +164,10 @@ func (in *reader) size(n document.Node, demand, total []int64) []int64 {
 			continue
 		}
 		resource, text := in.problem.Resources[r], field.Value.Text()
-		scale := max(resource.Scale, 1)
-		q, err := quantity.Parse(text)
-		scaled, fits := q.Scaled(scale)
-		tiny := q.Unit == quantity.Bare && q.Float() > 0 && q.Whole < tinyBytes
-		switch {
-		case err != nil:
+		scaled, err := quantity.Of(resource, text)
+		if err != nil {
 			in.fail(field.Value, "%v", err)
-		case resource.Bytes && (tiny || q.Unit == quantity.Milli || q.Unit == quantity.Bits):
-			in.fail(field.Value, "%q is ambiguous, as %s is in bytes: give a unit such as Mi or Gi", text, resource.Name)
-		case q.Scale() > scale:
-			in.fail(field.Value, "%q has more decimals than any %s in the problem, which counts it in steps of %s",
-				text, resource.Name, resource.Format(1))
-		case !fits || scaled > problem.MaxTotal-total[r]:
+		} else if scaled > problem.MaxTotal-total[r] {
 			in.fail(field.Value, "%q makes the total of %s too large to count exactly", text, resource.Name)
 		}
 		size[r] = scaled

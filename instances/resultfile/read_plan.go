@@ -55,7 +55,8 @@ func (in *reader) step(n document.Node, fields object, total []int64) plan.Step 
 	step := plan.Step{
 		Action: plan.Action(strings.ToLower(action.Text())), VM: plan.NoVM, From: problem.NoHost, To: problem.NoHost, Host: problem.NoHost,
 		Start: in.number(fields.get("start")), End: in.number(fields.get("end")), Bytes: in.number(fields.get("bytes")),
-		Parking: fields.get("parking").Text() == "true",
+		Parking:   fields.get("parking").Text() == "true",
+		FromCells: in.cellSet(fields.get("from_cells")), ToCells: in.cellSet(fields.get("to_cells")),
 	}
 	if !slices.Contains(actions, string(step.Action)) {
 		in.fail(action, "unknown action %.40q%s", action.Text(), suggest.Hint(action.Text(), actions))

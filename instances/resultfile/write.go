@@ -62,6 +62,7 @@ func (d *stream) result(p *problem.Problem, result *solvers.Result, remarks Rema
 			}
 		}
 	})
+	d.placedCells(p, result.Placement)
 	d.key("hosts_on").block('[', ']', func() {
 		for h, on := range result.Placement.On {
 			if on {

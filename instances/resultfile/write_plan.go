@@ -61,7 +61,9 @@ func (d *stream) step(p *problem.Problem, index int, step *plan.Step) {
 		d.key("vm").text(p.VMs[step.VM].Name)
 	}
 	host("from", step.From)
+	d.cells("from_cells", step.FromCells)
 	host("to", step.To)
+	d.cells("to_cells", step.ToCells)
 	host("host", step.Host)
 	if step.Size != nil {
 		d.key("size").size(p, step.Size)

@@ -113,7 +113,7 @@ func findModel(files []source.File) (best *model, other source.File, err error) 
 		if err != nil {
 			return nil, other, err
 		}
-		if m := parseModel(f.Name, data); best == nil || m.err == nil || m.end > best.end {
+		if m := parseModel(f.Name, data); best == nil || m.err == nil || m.end > best.end || m.end == best.end && !m.more() {
 			best, other = m, files[len(files)-1-i]
 		}
 		if best.err == nil {
