@@ -30,7 +30,7 @@ that is not shown to survive that loss. Without it, an export's headroom is only
 	}
 	in, format := problemInput(cmd), outputFlag(cmd, formatText, formatJSON)
 	need := spareFlags(cmd)
-	resultPath := cmd.Flags().String("result", "", "judge the result in this JSON `file`, or - for standard input")
+	resultPath := cmd.Flags().String("result", "", "judge the result in this `file` (JSON, or a ROADEF solution), or - for standard input")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		var p *problem.Problem

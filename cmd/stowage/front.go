@@ -87,8 +87,8 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 }
 
 func defaultTradeOff(p *problem.Problem) []problem.Goal {
-	if p.ActiveGoals()[0] == problem.Cost {
-		return []problem.Goal{problem.Cost, problem.Moves}
+	if first := p.ActiveGoals()[0]; first == problem.Cost || !slices.Contains(problem.BuiltinGoals(), first) {
+		return []problem.Goal{first, problem.Moves}
 	}
 	return []problem.Goal{problem.Hosts, problem.Moves}
 }

@@ -20,7 +20,7 @@ import (
 
 const filesHelp = `FILE... is one problem in any format that Stowage reads, told by its content:
 files, a folder, or - for standard input. It may be a problem file, an export of Kubernetes,
-vSphere (RVTools), Proxmox VE or OpenStack, or tables of hosts and VMs.`
+vSphere (RVTools), Proxmox VE or OpenStack, tables of hosts and VMs, or a public benchmark.`
 
 // input reads the problem that a command's arguments and flags describe.
 type input struct {
@@ -46,7 +46,8 @@ func problemInput(cmd *cobra.Command) *input {
 		}
 		return nil
 	}
-	listFlag(cmd, "goal", "`goals` to minimise, in order of priority: "+strings.Join(override.GoalNames(), ", "), &in.settings.Goals)
+	listFlag(cmd, "goal", "`goals` to minimise, in order of priority: "+strings.Join(override.GoalNames(), ", ")+
+		", or the file's own; with parameters or as a sum: fragments:cpu=16, '10*overuse:cpu+moves'", &in.settings.Goals)
 	listFlag(cmd, "drain", "`hosts` that must end empty; without --goal, the goal is then moves", &in.settings.Drain)
 	countFlag(cmd, "max-moves", "move at most `N` running VMs", math.MaxInt32, func(n int) { in.settings.MaxMoves = &n })
 	overcommitFlag(cmd, in.options.Overcommit)

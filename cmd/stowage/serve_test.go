@@ -212,7 +212,8 @@ func TestServeDescribesItsPathsAndEveryFlag(t *testing.T) {
 		assert.ElementsMatch(t, parameters, described)
 		for line := range strings.Lines(cmd.Flags().FlagUsages()) {
 			_, usage, _ := strings.Cut(line, "--")
-			assert.Contains(t, slices.Concat(parameters, []string{"all", "output", "report", "to", "result", "highs"}), strings.Fields(usage)[0])
+			local := []string{"all", "output", "report", "to", "result", "highs", "solution"}
+			assert.Contains(t, slices.Concat(parameters, local), strings.Fields(usage)[0])
 		}
 	}
 }

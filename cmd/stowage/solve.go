@@ -1,8 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -37,27 +40,34 @@ Exits 3 if a VM is left out or a rule is still broken.`,
   stowage solve cluster.yaml --drain esx-03,esx-04
   stowage solve cluster.yaml --spare 1 --max-use cpu=80% --report report.html
   stowage solve rvtools.xlsx --overcommit cpu=5 -o script > consolidate.sh
-  stowage solve instance.vbp --time 1s --threads 1 -o json > result.json`,
+  stowage solve instance.vbp --time 1s --threads 1 -o json > result.json
+  stowage solve numa.yaml --goal fragments:cpu=16,moves --max-moves 50
+  stowage solve model.txt assignment.txt --time 12s --solution solution.txt`,
 	}
 	in, run := problemInput(cmd), searchFlags(cmd)
-	out := resultOutput(cmd, in, render.Result)
+	out, solution := resultOutput(cmd, in, render.Result), solutionFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if err := out.page.prepare(paths...); err != nil {
+		if err := cmp.Or(out.page.prepare(paths...), solution.prepare(paths...)); err != nil {
 			return err
+		}
+		if solution.path != "" && filepath.Clean(solution.path) == filepath.Clean(out.page.path) {
+			return badInput{errors.New("--solution and --report name the same file")}
 		}
 		p, err := in.load(cmd, paths)
 		if err != nil {
 			return err
 		}
-		if err := out.suitsSolved(p); err != nil {
+		if err := cmp.Or(out.suitsSolved(p), solution.suits(p)); err != nil {
 			return err
 		}
 		a, err := run.answer(untilInterrupted(cmd.Context()), cmd, p, out.need.For(p))
 		if err != nil {
 			return err
 		}
-		return out.print(p, a)
+		// The answer is printed even if the file cannot be written.
+		unwritten := solution.write(p, a.Placement)
+		return cmp.Or(unwritten, out.print(p, a))
 	}
 	return cmd
 }

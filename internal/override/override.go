@@ -14,6 +14,7 @@ import (
 
 // Settings replace those of a problem. The zero value changes nothing.
 type Settings struct {
+	// Goals are names of built-in goals or of the problem's own, or state parameters and sums: see [goalParser].
 	Goals []string
 	// Drain names hosts that must end empty. Unless Goals is set, it makes moves the only goal,
 	// so that draining a host does not also consolidate the fleet. Cost follows where hosts can be bought.
@@ -39,12 +40,12 @@ func (s Settings) Apply(original *problem.Problem) (*problem.Problem, error) {
 		switchOn(&p)
 	}
 	if len(s.Overcommit) > 0 {
-		if err := scale(&p, s.Overcommit); err != nil {
+		if err := scale(&p, s.Overcommit, true); err != nil {
 			return nil, fmt.Errorf("--overcommit: %w", err)
 		}
 	}
 	if len(s.MaxUse) > 0 {
-		if err := scale(&p, s.MaxUse); err != nil {
+		if err := scale(&p, s.MaxUse, false); err != nil {
 			return nil, fmt.Errorf("--max-use: %w", err)
 		}
 	}
@@ -60,20 +61,11 @@ func (s Settings) Apply(original *problem.Problem) (*problem.Problem, error) {
 		}
 	}
 	if len(s.Goals) > 0 {
-		if err := setGoals(&p, s.Goals); err != nil {
+		if err := setGoals(&p, original.Goals, s.Goals); err != nil {
 			return nil, fmt.Errorf("--goal: %w", err)
 		}
 	}
 	return &p, nil
-}
-
-// GoalNames lists the goals that Settings can name.
-func GoalNames() []string {
-	var names []string
-	for _, goal := range problem.BuiltinGoals() {
-		names = append(names, goal.Name())
-	}
-	return names
 }
 
 // Unknown is the error for a name that is not among the known ones. It offers the nearest, or
@@ -116,46 +108,60 @@ func switchOn(p *problem.Problem) {
 	}
 }
 
-func scale(p *problem.Problem, ratios map[string]float64) error {
+func resourceNamed(p *problem.Problem, name string) (int, error) {
+	if r := p.ResourceNamed(name); r >= 0 {
+		return r, nil
+	}
 	var names []string
 	for _, resource := range p.Resources {
 		names = append(names, resource.Name)
 	}
+	return 0, Unknown("resource", name, names)
+}
+
+// scale multiplies the capacities of hosts and their cells, and with soft their soft capacities too.
+func scale(p *problem.Problem, ratios map[string]float64, soft bool) error {
 	p.Hosts = slices.Clone(p.Hosts)
 	for _, name := range slices.Sorted(maps.Keys(ratios)) {
-		r := p.ResourceNamed(name)
-		if r < 0 {
-			return Unknown("resource", name, names)
+		r, err := resourceNamed(p, name)
+		if err != nil {
+			return err
 		}
 		for h := range p.Hosts {
 			host := &p.Hosts[h]
-			host.Capacity = slices.Clone(host.Capacity)
-			host.Capacity[r] = export.Overcommitted(host.Capacity[r], ratios[name])
-			if host.Overhead != nil {
-				// A host whose own use is past the new capacity has no room, and is not invalid.
-				host.Capacity[r] = max(host.Capacity[r], host.Overhead[r])
+			scaleHost(host, r, ratios[name])
+			if soft && host.SoftCapacity != nil {
+				host.SoftCapacity = scaled(host.SoftCapacity, r, ratios[name])
 			}
 		}
 	}
 	return p.Validate()
 }
 
-func setGoals(p *problem.Problem, names []string) error {
-	p.Goals = nil
-	for _, name := range names {
-		goal, known := problem.GoalNamed(name)
-		if !known {
-			return Unknown("goal", name, GoalNames())
-		}
-		if slices.Contains(p.Goals, goal) {
-			return fmt.Errorf("%s is given twice", goal.Name())
-		}
-		if validator, demanding := goal.(problem.Validator); demanding {
-			if err := validator.Validate(p); err != nil {
-				return fmt.Errorf("%s: %w", goal.Name(), err)
-			}
-		}
-		p.Goals = append(p.Goals, goal)
+func scaled(quantities []int64, r int, ratio float64) []int64 {
+	quantities = slices.Clone(quantities)
+	quantities[r] = export.Overcommitted(quantities[r], ratio)
+	return quantities
+}
+
+func scaleHost(host *problem.Host, r int, ratio float64) {
+	var overhead int64
+	if host.Overhead != nil {
+		overhead = host.Overhead[r]
 	}
-	return nil
+	host.Capacity = scaled(host.Capacity, r, ratio)
+	if host.Divides(r) {
+		var sum int64
+		host.Cells = slices.Clone(host.Cells)
+		for i, cell := range host.Cells {
+			host.Cells[i] = scaled(cell, r, ratio)
+			// A cell that is rounded down to nothing would no longer divide the resource.
+			host.Cells[i][r] = max(host.Cells[i][r], min(cell[r], 1))
+			sum = min(sum+host.Cells[i][r], 2*problem.MaxTotal-1)
+		}
+		// What rounding takes from the cells is of no use to the host.
+		host.Capacity[r] = min(host.Capacity[r], sum+overhead)
+	}
+	// A host whose own use is past the new capacity has no room, and is not invalid.
+	host.Capacity[r] = max(host.Capacity[r], overhead)
 }

@@ -41,6 +41,7 @@ func Audit(w io.Writer, p *problem.Problem, report *audit.Report, o Options) err
 	rows := [][]string{{"GOAL", "VALUE"}}
 	for _, goal := range report.Goals {
 		rows = append(rows, []string{goal.Name, amount(goal.Name, goal.Value)})
+		rows = append(rows, pg.termRows(goal.Name, report.Placement)...)
 	}
 	pg.line()
 	pg.table("lr", rows)

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,7 +16,8 @@ import (
 )
 
 // CSV writes a row for each VM: where it is, where it goes, how, in which wave, and why. With
-// services, a last column has its size, and the spares that stay unused are left out.
+// services, a last column has its size, and the spares that stay unused are left out. With cells, two last
+// columns have those before and after.
 func CSV(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 	journeys := journeysOf(p, result)
 	hostName := func(h problem.HostID) string {
@@ -30,6 +32,10 @@ func CSV(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 	if sized {
 		header = append(header, "size")
 	}
+	divided := p.Divided()
+	if divided {
+		header = append(header, "from_cells", "to_cells")
+	}
 	out.Write(header)
 	for vm := range problem.VMID(len(p.VMs)) {
 		if resultfile.Unused(p, result.Placement, vm) {
@@ -42,10 +48,18 @@ func CSV(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 		if sized {
 			row = append(row, cell(SizeText(p.Resources, p.Demand(result.Placement, vm))))
 		}
+		if divided {
+			row = append(row, spaced(p.HomeCells(vm)), spaced(result.Placement.CellsOf(vm)))
+		}
 		out.Write(row)
 	}
 	out.Flush()
 	return out.Error()
+}
+
+// spaced lists cells such that no spreadsheet takes them for a decimal or a date.
+func spaced(cells problem.CellSet) string {
+	return strings.Trim(fmt.Sprint(slices.Collect(cells.All())), "[]")
 }
 
 // journey is a VM's last step, and what else there is to say about it.

@@ -129,14 +129,14 @@ func describe(p *problem.Problem, step *plan.Step) (vm, where string) {
 	}
 	switch step.Action {
 	case plan.Migrate, plan.Evict:
-		where = p.Hosts[step.From].Name + " -> " + p.Hosts[step.To].Name
+		where = spot(p, step.From, step.FromCells) + " -> " + spot(p, step.To, step.ToCells)
 	case plan.Start:
-		where = "on " + p.Hosts[step.To].Name
+		where = "on " + spot(p, step.To, step.ToCells)
 		if step.Size != nil {
 			where += " with " + SizeText(p.Resources, step.Size)
 		}
 	case plan.Stop:
-		where = "on " + p.Hosts[step.From].Name
+		where = "on " + spot(p, step.From, step.FromCells)
 	default:
 		var changed []string
 		for r, resource := range p.Resources {

@@ -30,7 +30,7 @@ func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) 
 			pg.line(line)
 		}
 	}
-	pg.goals(result.Goals, change)
+	pg.goals(result, change)
 	pg.services(result.Placement, change.running)
 	pg.fleet(result)
 	pg.cautions(result)
@@ -63,6 +63,8 @@ type change struct {
 	moved, started      []problem.VMID
 	// launched counts the new VMs of services, which are not among those started.
 	launched, resized, stopped int
+	// shifted counts those of the moved that only change cells.
+	shifted int
 }
 
 func changeTo(p *problem.Problem, pl problem.Placement) change {
@@ -103,7 +105,9 @@ func changeTo(p *problem.Problem, pl problem.Placement) change {
 		case isNew:
 			c.started = append(c.started, vm)
 		case p.Moved(pl, vm):
-			c.moved = append(c.moved, vm)
+			if c.moved = append(c.moved, vm); host == p.Home(vm) {
+				c.shifted++
+			}
 		}
 	}
 	// Where the hosts of some VMs are unknown, there is no "before" to compare with.
@@ -120,6 +124,9 @@ func (c change) summary() string {
 		return counted(c.placed, "VM") + " on " + counted(c.hostsAfter, "host")
 	}
 	text := fmt.Sprintf("%s before, %s after; %s moved", counted(c.hostsBefore, "host"), whole(c.hostsAfter), counted(len(c.moved), "VM"))
+	if c.shifted > 0 {
+		text += " (" + whole(c.shifted) + " between the cells of one host)"
+	}
 	for _, part := range []struct {
 		count int
 		verb  string
@@ -170,10 +177,12 @@ func faults(unplaced, breaches int) string {
 	return strings.Join(parts, " and ")
 }
 
-func (pg *page) goals(goals []solvers.GoalValue, c change) {
+func (pg *page) goals(result *solvers.Result, c change) {
+	goals, placements := result.Goals, []problem.Placement{result.Placement}
 	rows := [][]string{{"GOAL", "VALUE", "BOUND", "GAP"}}
 	if c.running {
 		rows[0] = []string{"GOAL", "BEFORE", "AFTER", "BOUND", "GAP"}
+		placements = []problem.Placement{c.start, result.Placement}
 	}
 	for i, goal := range goals {
 		row := []string{goal.Name}
@@ -186,6 +195,7 @@ func (pg *page) goals(goals []solvers.GoalValue, c change) {
 			row = append(row, amount(goal.Name, pg.p.ActiveGoals()[i].Value(pg.p, c.start)))
 		}
 		rows = append(rows, append(row, amount(goal.Name, goal.Value), amount(goal.Name, goal.Bound), gap(goal)))
+		rows = append(rows, pg.termRows(goal.Name, placements...)...)
 	}
 	pg.line()
 	pg.table("lrrrr", rows)
@@ -263,7 +273,7 @@ func (pg *page) newVMs(vms []problem.VMID, pl problem.Placement) {
 	}
 	rows := make([][]string, pg.shown(len(vms), mostRows))
 	for i := range rows {
-		rows[i] = []string{"", pg.p.VMs[vms[i]].Name, "-> " + pg.p.Hosts[pl.Host[vms[i]]].Name}
+		rows[i] = []string{"", pg.p.VMs[vms[i]].Name, "-> " + spot(pg.p, pl.Host[vms[i]], pl.CellsOf(vms[i]))}
 	}
 	pg.section("New VMs: ", whole(len(vms)))
 	pg.table("", rows)

@@ -17,6 +17,8 @@ const (
 	mostColumns = 8
 	// fewVMs is the most VMs on any host for which the table names them.
 	fewVMs = 6
+	// mostCells is the most cells that the table lists.
+	mostCells = 64
 )
 
 // usage is how full the hosts that are on are.
@@ -24,7 +26,9 @@ type usage struct {
 	p     *problem.Problem
 	on    []problem.HostID
 	loads [][]int64
-	vms   []int
+	// cellLoads is by host, cell and resource.
+	cellLoads [][][]int64
+	vms       []int
 }
 
 // share is NaN where the host has none of the resource, and none is asked of it.
@@ -43,7 +47,7 @@ func (u usage) fullest(h problem.HostID) (resource int, share float64) {
 
 // use shows how full each host is, or a summary if there are many.
 func (pg *page) use(pl problem.Placement) {
-	u := usage{p: pg.p, loads: pg.p.Loads(pl), vms: make([]int, len(pg.p.Hosts))}
+	u := usage{p: pg.p, loads: pg.p.Loads(pl), cellLoads: pg.p.CellLoads(pl), vms: make([]int, len(pg.p.Hosts))}
 	for _, host := range pl.Host {
 		if host != problem.NoHost {
 			u.vms[host]++
@@ -54,13 +58,14 @@ func (pg *page) use(pl problem.Placement) {
 			u.on = append(u.on, problem.HostID(h))
 		}
 	}
+	cells := u.cellShares()
 	switch {
 	case len(u.on) == 0:
-	case pg.All || len(u.on) <= mostHosts:
+	case pg.All || len(u.on) <= mostHosts && len(cells) <= mostCells:
 		pg.useByHost(u, pl)
 	default:
 		pg.useByResource(u)
-		pg.hostsByFullness(u)
+		pg.hostsByFullness(u, cells)
 	}
 }
 
@@ -77,7 +82,8 @@ func (pg *page) useByHost(u usage, pl problem.Placement) {
 		}
 	}
 	var guests map[problem.HostID][]problem.VMID
-	if pg.All || slices.Max(u.vms) <= fewVMs {
+	named := pg.All || slices.Max(u.vms) <= fewVMs
+	if named || pg.p.Divided() {
 		guests = map[problem.HostID][]problem.VMID{}
 		for vm, host := range pl.Host {
 			guests[host] = append(guests[host], problem.VMID(vm))
@@ -91,14 +97,17 @@ func (pg *page) useByHost(u usage, pl problem.Placement) {
 		} else if u.vms[h] == 0 && !pg.p.Hosts[h].KeepOn {
 			name += " (spare)"
 		}
-		row := append([]string{name, whole(u.vms[h])}, u.cells(h)...)
-		rows = append(rows, append(row, pg.vmNames(guests[h])))
+		row := append([]string{name, whole(u.vms[h])}, u.gauges(h)...)
+		if named {
+			row = append(row, pg.vmNames(slices.DeleteFunc(slices.Clone(guests[h]), func(vm problem.VMID) bool { return pl.CellsOf(vm) != 0 })))
+		}
+		rows = append(append(rows, row), pg.cellRows(u, h, pl, guests[h], named)...)
 	}
 	pg.line()
 	pg.table(align, rows)
 }
 
-func (u usage) cells(h problem.HostID) []string {
+func (u usage) gauges(h problem.HostID) []string {
 	resources := u.p.Resources
 	if len(resources) > mostColumns {
 		r, share := u.fullest(h)
@@ -138,32 +147,43 @@ func (pg *page) useByResource(u usage) {
 	pg.more(len(pg.p.Resources) - shown)
 }
 
-func (pg *page) hostsByFullness(u usage) {
+// hostsByFullness counts hosts by the use of their fullest resource, and likewise the cells, whose shares are given.
+func (pg *page) hostsByFullness(u usage, cells []float64) {
+	hosts := make([]float64, len(u.on))
+	for i, h := range u.on {
+		_, hosts[i] = u.fullest(h)
+	}
+	pg.histogram("HOSTS", hosts)
+	if len(cells) > 0 {
+		pg.histogram("CELLS", cells)
+	}
+	pg.line("--all lists the ", counted(len(u.on), "host"), " and their VMs.")
+}
+
+func (pg *page) histogram(heading string, shares []float64) {
 	bands := []struct {
 		name  string
 		above float64
-		hosts int
+		count int
 	}{
 		{name: "over 100%", above: 1}, {name: "95-100%", above: 0.95}, {name: "90-95%", above: 0.9}, {name: "75-90%", above: 0.75},
 		{name: "50-75%", above: 0.5}, {name: "25-50%", above: 0.25}, {name: "0-25%", above: -1},
 	}
-	for _, h := range u.on {
-		_, share := u.fullest(h)
+	for _, share := range shares {
 		band := 0
 		for share <= bands[band].above {
 			band++
 		}
-		bands[band].hosts++
+		bands[band].count++
 	}
-	rows := [][]string{{"FULLEST RESOURCE", "HOSTS"}}
+	rows := [][]string{{"FULLEST RESOURCE", heading}}
 	for _, band := range bands {
-		if band.hosts > 0 {
-			rows = append(rows, []string{band.name, whole(band.hosts), bar(float64(band.hosts) / float64(len(u.on)))})
+		if band.count > 0 {
+			rows = append(rows, []string{band.name, whole(band.count), bar(float64(band.count) / float64(len(shares)))})
 		}
 	}
 	pg.line()
 	pg.table("lr", rows)
-	pg.line("--all lists the ", counted(len(u.on), "host"), " and their VMs.")
 }
 
 func gauge(share float64) string {

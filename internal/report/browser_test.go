@@ -157,6 +157,16 @@ func TestInChromium(t *testing.T) {
 		assert.Contains(t, tb.found(), "alpha host, in use\nBefore: cpu 30%. After: cpu 90%.")
 	})
 
+	t.Run("cells", func(t *testing.T) {
+		tb := open(t, browser, shifted())
+		assert.Contains(t, tb.search("web-1"), "Moves from alpha[1] to alpha[0]")
+		assert.Contains(t, tb.found(), "migrate web-1 alpha[1] → alpha[0]")
+		assert.Contains(t, tb.search("alpha"), "Cell 0 Before: cpu 50%. After: cpu 100%.\nHolds: web-0, web-1\nCell 1 Before: cpu 50%. After: cpu 0%.")
+		assert.Contains(t, tb.found(), "Stay: web-0\nChange cells: web-1")
+		assert.Equal(t, 2, tb.count("#fleet path.cell"))
+		assert.Contains(t, evaluate[string](tb, `document.getElementById("goals").innerText`), "10 × fragments for cpu 6\t10\t0")
+	})
+
 	t.Run("themes", func(t *testing.T) {
 		tb := open(t, browser, solved(t, small()))
 		ink := func() string { return evaluate[string](tb, "getComputedStyle(document.body).color") }

@@ -30,6 +30,9 @@ type hostData struct {
 	// lacks. They are null while the host is off.
 	Before [][]int `json:"before"`
 	After  [][]int `json:"after"`
+	// CellsBefore and CellsAfter give the same for each cell of the hosts that have cells.
+	CellsBefore map[int][][]int `json:"cellsBefore"`
+	CellsAfter  map[int][][]int `json:"cellsAfter"`
 	// Offer has the type of each host to buy.
 	Offer map[int]string `json:"offer"`
 }
@@ -38,6 +41,8 @@ type vmData struct {
 	Name []string `json:"name"`
 	From []int    `json:"from"`
 	To   []int    `json:"to"`
+	// Cells has the cells before and after of the VMs that take any.
+	Cells cellPairs `json:"cells"`
 	// Size and Remark are indices into Texts.
 	Size   []int    `json:"size"`
 	Remark []int    `json:"remark"`
@@ -54,9 +59,19 @@ type stepData struct {
 	// From is the host of a step that has only one.
 	From     []int     `json:"from"`
 	To       []int     `json:"to"`
+	Cells    cellPairs `json:"cells"`
 	Start    []float64 `json:"start"`
 	End      []float64 `json:"end"`
 	Critical []int     `json:"critical"`
+}
+
+// cellPairs gives, by row, the cells on a first and a second host. It leaves out the rows with neither.
+type cellPairs map[int][2][]int
+
+func (pairs cellPairs) add(row int, from, to problem.CellSet) {
+	if from|to != 0 {
+		pairs[row] = [2][]int{slices.AppendSeq([]int{}, from.All()), slices.AppendSeq([]int{}, to.All())}
+	}
 }
 
 // hostIndex gives the place of each host in fleet.shown.
@@ -79,13 +94,18 @@ func dataOf(page Page, f *fleet) data {
 		d.Resources = append(d.Resources, printable.Text(resource.Name))
 	}
 	index := hostIndex{}
-	d.Hosts = hostData{Name: []string{}, Offer: map[int]string{}}
+	d.Hosts = hostData{Name: []string{}, Offer: map[int]string{}, CellsBefore: map[int][][]int{}, CellsAfter: map[int][][]int{}}
 	for i, h := range f.shown {
 		index[h] = i
 		d.Hosts.Name = append(d.Hosts.Name, printable.Text(f.p.Hosts[h].Name))
 		d.Hosts.Fate = append(d.Hosts.Fate, f.fate(h))
 		d.Hosts.Before = append(d.Hosts.Before, f.percentages(f.before, h, len(resources)))
 		d.Hosts.After = append(d.Hosts.After, f.percentages(f.after, h, len(resources)))
+		for cell, capacity := range f.p.Hosts[h].Cells {
+			capacity = capacity[:len(resources)]
+			d.Hosts.CellsBefore[i] = append(d.Hosts.CellsBefore[i], percentages(f.before.cellLoads[h][cell], capacity))
+			d.Hosts.CellsAfter[i] = append(d.Hosts.CellsAfter[i], percentages(f.after.cellLoads[h][cell], capacity))
+		}
 		if offer := f.p.Hosts[h].Offer; offer != "" {
 			d.Hosts.Offer[i] = printable.Text(offer)
 		}
@@ -97,14 +117,18 @@ func dataOf(page Page, f *fleet) data {
 	return d
 }
 
-// percentages never rounds an overload down to 100.
 func (f *fleet) percentages(s side, h problem.HostID, resources int) []int {
 	if !s.On[h] {
 		return nil
 	}
-	shares := make([]int, resources)
-	for r := range shares {
-		load, capacity := s.loads[h][r], f.p.Hosts[h].Capacity[r]
+	return percentages(s.loads[h], f.p.Hosts[h].Capacity[:resources])
+}
+
+// percentages never rounds an overload down to 100.
+func percentages(loads, capacities []int64) []int {
+	shares := make([]int, len(capacities))
+	for r, capacity := range capacities {
+		load := loads[r]
 		switch share := math.Round(100 * float64(load) / float64(capacity)); {
 		case load > capacity:
 			shares[r] = int(min(max(share, 101), 999))
@@ -119,7 +143,7 @@ func (f *fleet) percentages(s side, h problem.HostID, resources int) []int {
 
 func vmDataOf(page Page, resources []problem.Resource, index hostIndex) vmData {
 	p, pl := page.Problem, page.Result.Placement
-	d, known := vmData{Name: make([]string, 0, len(p.VMs))}, map[string]int{}
+	d, known := vmData{Name: make([]string, 0, len(p.VMs)), Cells: cellPairs{}}, map[string]int{}
 	intern := func(text string) int {
 		i, seen := known[text]
 		if !seen {
@@ -145,6 +169,7 @@ func vmDataOf(page Page, resources []problem.Resource, index hostIndex) vmData {
 		} else if p.VMs[i].Pinned {
 			remark = "pinned"
 		}
+		d.Cells.add(len(d.Name), p.HomeCells(vm), pl.CellsOf(vm))
 		d.Name = append(d.Name, printable.Text(p.VMs[i].Name))
 		d.From, d.To = append(d.From, index.of(p.Home(vm))), append(d.To, index.of(pl.Host[i]))
 		d.Size, d.Remark = append(d.Size, sizes[demand]), append(d.Remark, intern(remark))
@@ -156,15 +181,18 @@ func vmDataOf(page Page, resources []problem.Resource, index hostIndex) vmData {
 }
 
 func stepDataOf(steps *plan.Plan, index hostIndex, vmRows []int) *stepData {
-	d := &stepData{Critical: steps.CriticalPath()}
+	d := &stepData{Critical: steps.CriticalPath(), Cells: cellPairs{}}
 	tenths := func(seconds float64) float64 { return math.Round(10*seconds) / 10 }
-	for _, step := range steps.Steps {
+	for i, step := range steps.Steps {
 		if !slices.Contains(d.Actions, step.Action) {
 			d.Actions = append(d.Actions, step.Action)
 		}
 		from, to := step.From, step.To
-		if !step.Action.Transfers() {
+		if step.Action.Transfers() {
+			d.Cells.add(i, step.FromCells, step.ToCells)
+		} else {
 			from, to = max(step.From, step.To, step.Host), problem.NoHost
+			d.Cells.add(i, step.FromCells|step.ToCells, 0)
 		}
 		vm := -1
 		if step.VM != plan.NoVM {

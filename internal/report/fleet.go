@@ -28,13 +28,14 @@ const (
 type side struct {
 	problem.Placement
 	loads     [][]int64
+	cellLoads [][][]int64
 	vms       []int
 	hosts     int
 	placedVMs int
 }
 
 func newSide(p *problem.Problem, pl problem.Placement) side {
-	s := side{Placement: pl, loads: p.Loads(pl), vms: make([]int, len(p.Hosts))}
+	s := side{Placement: pl, loads: p.Loads(pl), cellLoads: p.CellLoads(pl), vms: make([]int, len(p.Hosts))}
 	for _, h := range pl.Host {
 		if h != problem.NoHost {
 			s.vms[h]++

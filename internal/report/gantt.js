@@ -19,7 +19,8 @@ function stepPlace(i, name = (h) => hosts.name[h]) {
   if (steps.vm[i] < 0) {
     return "";
   }
-  return steps.to[i] < 0 ? `on ${name(steps.from[i])}` : `${name(steps.from[i])} → ${name(steps.to[i])}`;
+  const from = name(steps.from[i]) + inCells(steps, i, 0);
+  return steps.to[i] < 0 ? `on ${from}` : `${from} → ${name(steps.to[i])}${inCells(steps, i, 1)}`;
 }
 
 function stepText(i) {

@@ -9,13 +9,35 @@ function useText(shares) {
 
 const fullest = (shares) => (shares ? Math.max(0, ...shares) : -1);
 
+const cellsOf = (h, after) => (after ? hosts.cellsAfter : hosts.cellsBefore)[h] ?? [];
+const divided = Object.keys(hosts.cellsAfter).length > 0;
+
 // tileFor chooses the tiles: named ones for a few hosts, then upright bars, then one bar each.
+// In a fleet with cells, the foot of a tile is a strip with a bar for each cell.
 function tileFor(count) {
   const bars = Math.min(data.resources.length, mostBars);
   if (count <= 70) {
-    return { width: 69, height: 22 + 7 * Math.max(bars, 2), gap: 5, bars, named: true };
+    const strip = divided ? 16 : 0;
+    return { width: 69, height: 22 + 7 * Math.max(bars, 2) + strip, gap: 5, bars, strip, named: true };
   }
-  return count <= 700 ? { width: 17, height: 22, gap: 3, bars } : { width: 6, height: 9, gap: 2, bars: 1, fullestOnly: true };
+  if (count <= 700) {
+    return divided ? { width: 17, height: 30, gap: 4, bars, strip: 12 } : { width: 17, height: 22, gap: 3, bars, strip: 0 };
+  }
+  return divided
+    ? { width: 12, height: 16, gap: 3, bars: 1, strip: 8, fullestOnly: true }
+    : { width: 6, height: 9, gap: 2, bars: 1, strip: 0, fullestOnly: true };
+}
+
+// drawCells gives each cell an upright bar for the use of its fullest resource.
+function drawCells(picture, tile, cells, x, y) {
+  const [side, below] = tile.named ? [5, 4] : [0, 0];
+  const [across, height] = [(tile.width - 2 * side) / cells.length, tile.strip - below - 1];
+  const width = across < 3 ? across : across - 1;
+  cells.map(fullest).forEach((share, cell) => {
+    const [left, foot, filled] = [x + side + across * cell, y + tile.height - below, (height * Math.min(share, 100)) / 100];
+    picture.box("solid unused", left, foot - height, width, height);
+    picture.box(share > 100 ? "solid over" : "solid cell", left, foot - filled, width, filled);
+  });
 }
 
 function drawHost(picture, tile, h, after, x, y) {
@@ -38,6 +60,7 @@ function drawHost(picture, tile, h, after, x, y) {
       return;
     }
   }
+  drawCells(picture, tile, shares ? cellsOf(h, after) : [], x, y);
   const bars = shares && tile.fullestOnly ? [fullest(shares)] : (shares ?? []).slice(0, tile.bars);
   bars.forEach((share, r) => {
     const colour = share > 100 ? "solid over" : tile.fullestOnly && marked ? `solid ${className}` : `solid r${r}`;
@@ -49,8 +72,8 @@ function drawHost(picture, tile, h, after, x, y) {
       picture.box("solid unused", x + 5, y + 20 + 7 * r, tile.width - 10, 5);
       picture.box(colour, x + 5, y + 20 + 7 * r, (tile.width - 10) * filled, 5);
     } else {
-      const width = tile.width / tile.bars;
-      picture.box(colour, x + width * r, y + tile.height * (1 - filled), width, tile.height * filled);
+      const [width, height] = [tile.width / tile.bars, tile.height - tile.strip];
+      picture.box(colour, x + width * r, y + height * (1 - filled), width, height * filled);
     }
   });
 }
@@ -67,7 +90,8 @@ function drawSide(name, members, tile, after) {
   picture.pointAt((x, y) => {
     const h = x < columns * across ? members[Math.floor(y / down) * columns + Math.floor(x / across)] : undefined;
     if (h !== undefined) {
-      return { title: `${hosts.name[h]}: ${useText((after ? hosts.after : hosts.before)[h])}`, open: () => showHost(h) };
+      const cells = cellsOf(h, after).map((shares, cell) => `\ncell ${cell}: ${useText(shares)}`);
+      return { title: `${hosts.name[h]}: ${useText((after ? hosts.after : hosts.before)[h])}${cells.join("")}`, open: () => showHost(h) };
     }
   });
   return element("div", "", element("p", "", element("b", "", name), " ", element("span", "muted", caption)), picture.finish());
@@ -82,7 +106,11 @@ function drawFleet() {
   const tile = tileFor(all.length);
   const order = Object.keys(fateLabels);
   const keys = tile.fullestOnly ? [["r0", "use of the fullest resource"]] : range(tile.bars).map((r) => [`r${r}`, data.resources[r]]);
-  if (all.some((h) => fullest(hosts.before[h]) > 100 || fullest(hosts.after[h]) > 100)) {
+  if (divided) {
+    keys.push(["cell", "each cell's fullest resource"]);
+  }
+  const uses = (h) => [hosts.before[h], hosts.after[h], ...cellsOf(h, false), ...cellsOf(h, true)];
+  if (all.some((h) => uses(h).some((shares) => fullest(shares) > 100))) {
     keys.push(["over", "over capacity"]);
   }
   const fates = order.slice(1).filter((fate) => all.some((h) => hosts.fate[h] === fate));

@@ -33,6 +33,12 @@ function hostLabel(h, most) {
   return shortened(name.length > most && sharedStart ? `…${name.slice(sharedStart.length)}` : name, most);
 }
 
+// inCells follows a host's name. Side 0 of a VM or step is where it comes from, and side 1 where it goes.
+function inCells(table, row, side) {
+  const cells = table.cells[row]?.[side] ?? [];
+  return cells.length > 0 ? `[${cells.join(",")}]` : "";
+}
+
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
   node.className = className;

@@ -42,6 +42,20 @@ func small() *problem.Problem {
 	return p
 }
 
+// shifted is made up, not solved: web-1 joins web-0 in one cell of their host.
+func shifted() report.Page {
+	p := small()
+	p.Hosts, p.VMs, p.Current, p.CurrentCells = p.Hosts[:1], p.VMs[:2], []problem.HostID{0, 0}, []problem.CellSet{0b01, 0b10}
+	p.Hosts[0].Capacity, p.Hosts[0].Cells = []int64{12}, [][]int64{{6}, {6}}
+	p.Goals = []problem.Goal{&problem.Weighted{Terms: []problem.WeightedGoal{{Goal: &problem.Fragments{Shape: []int64{6}}, Weight: 10}}}}
+	pl := p.Start()
+	pl.Cells[1] = 0b01
+	step := plan.Step{Action: plan.Migrate, VM: 1, FromCells: 0b10, ToCells: 0b01, Host: problem.NoHost, End: 30}
+	return report.Page{Problem: p, Result: &solvers.Result{
+		Status: solvers.Feasible, Placement: pl, Plan: &plan.Plan{Steps: []plan.Step{step}}, Goals: []solvers.GoalValue{{Name: "weighted"}},
+	}}
+}
+
 func example(t *testing.T) report.Page {
 	instance, err := instances.Load(nil, "../../examples/cluster.yaml")
 	require.NoError(t, err)

@@ -33,10 +33,22 @@ function whereabouts(vm) {
   if (to < 0) {
     return from < 0 ? ["Left out"] : ["Stopped on ", hostLink(from)];
   }
+  const target = [hostLink(to), inCells(vms, vm, 1)];
   if (from < 0) {
-    return ["Placed on ", hostLink(to)];
+    return ["Placed on ", ...target];
   }
-  return from === to ? ["Stays on ", hostLink(to)] : ["Moves from ", hostLink(from), " to ", hostLink(to)];
+  return stays(vm) ? ["Stays on ", ...target] : ["Moves from ", hostLink(from), inCells(vms, vm, 0), " to ", ...target];
+}
+
+const stays = (vm) => vms.from[vm] === vms.to[vm] && inCells(vms, vm, 0) === inCells(vms, vm, 1);
+const change = (before, after) => (data.compared ? `Before: ${useText(before)}. After: ${useText(after)}.` : useText(after));
+
+// cellLines gives the use of each of a host's cells, and the VMs that end in it.
+function cellLines(h) {
+  const guests = vmsWhere((vm) => vms.to[vm] === h);
+  return cellsOf(h, true).map((shares, cell) => element("div", "",
+    element("b", "", `Cell ${cell} `), change(cellsOf(h, false)[cell], shares),
+    listed("Holds: ", guests.filter((vm) => vms.cells[vm]?.[1].includes(cell)), vmLink, ", ")));
 }
 
 function vmCard(vm) {
@@ -49,13 +61,15 @@ function vmCard(vm) {
 
 function hostCard(h, full) {
   const fate = fateLabels[hosts.fate[h]] + (h in hosts.offer ? `: ${hosts.offer[h]}` : "");
-  const use = data.compared ? `Before: ${useText(hosts.before[h])}. After: ${useText(hosts.after[h])}.` : useText(hosts.after[h]);
+  const use = change(hosts.before[h], hosts.after[h]);
   const card = element("article", "",
     element("div", "", element("b", "", full ? hosts.name[h] : hostLink(h)), " ", element("span", "muted", `host, ${fate}`)),
     element("div", "", use));
   if (full) {
     card.append(
-      listed("Stay: ", vmsWhere((vm) => vms.from[vm] === h && vms.to[vm] === h), vmLink, ", "),
+      ...cellLines(h),
+      listed("Stay: ", vmsWhere((vm) => vms.to[vm] === h && stays(vm)), vmLink, ", "),
+      listed("Change cells: ", vmsWhere((vm) => vms.from[vm] === h && vms.to[vm] === h && !stays(vm)), vmLink, ", "),
       listed("Leave: ", vmsWhere((vm) => vms.from[vm] === h && vms.to[vm] !== h), vmLink, ", "),
       listed("Arrive: ", vmsWhere((vm) => vms.from[vm] !== h && vms.to[vm] === h), vmLink, ", "),
       stepLines((i) => steps.from[i] === h || steps.to[i] === h));

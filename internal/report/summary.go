@@ -44,6 +44,8 @@ func (f figure) Long() bool { return len(f.Before)+len(f.Value) > 14 }
 
 type goalRow struct {
 	Name, Before, Value, Bound, Gap string
+	// Terms are those of a weighted sum, with their values before and after.
+	Terms []render.Term
 }
 
 // safety says whether the answer survives a loss.
@@ -75,7 +77,10 @@ func summarise(page Page, f *fleet) summary {
 		if moves && !f.compared && len(result.Goals) > 1 {
 			continue
 		}
-		row := goalRow{value.Name, "-", render.Amount(value.Name, value.Value), render.Amount(value.Name, value.Bound), render.Gap(value)}
+		row := goalRow{
+			Name: value.Name, Before: "-", Value: render.Amount(value.Name, value.Value), Bound: render.Amount(value.Name, value.Bound),
+			Gap: render.Gap(value), Terms: render.Terms(p, value.Name, f.before.Placement, result.Placement),
+		}
 		goals := p.ActiveGoals()
 		if i := slices.IndexFunc(goals, func(g problem.Goal) bool { return g.Name() == value.Name }); i >= 0 && f.compared && !moves {
 			row.Before = render.Amount(value.Name, goals[i].Value(p, f.before.Placement))
@@ -133,6 +138,10 @@ func (f *fleet) figures(result *solvers.Result) []figure {
 	}
 	if _, wanted := result.Goal(problem.Balance.Name()); wanted {
 		figures = append(figures, f.figure("Peak use", problem.Balance, result))
+	}
+	// A first goal with parameters is what the answer is about.
+	if goal := f.p.ActiveGoals()[0]; !slices.Contains(problem.BuiltinGoals(), goal) {
+		figures = slices.Insert(figures, 0, f.figure(strings.TrimSuffix(sentence(goal.Name()), "."), goal, result))
 	}
 	if f.compared {
 		moves := figure{Label: "VMs moved", Value: render.Whole(int(problem.Moves.Value(f.p, result.Placement)))}

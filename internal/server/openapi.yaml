@@ -179,7 +179,9 @@ components:
     goal:
       name: goal
       in: query
-      description: Goals to minimise, in order of priority.
+      description: >-
+        Goals to minimise, in order of priority: built-in ones, the problem's own by name, one with parameters
+        (fragments:cpu=16), or a sum (10*hosts+moves, with the plus sign written as %2B).
       explode: false
       schema: {type: array, items: {type: string}}
     drain:
@@ -314,6 +316,7 @@ components:
       additionalProperties: false
     Names: {type: array, items: {type: string}}
     Goals: {type: object, additionalProperties: {type: number}}
+    Cells: {type: array, description: 'Cells of a host, counted from 0.', items: {type: integer}}
     Result:
       type: object
       required: [version, status, solver, stop, goals, bounds, placement, hosts_on, violations, unplaced]
@@ -326,6 +329,7 @@ components:
         goals: {$ref: '#/components/schemas/Goals'}
         bounds: {$ref: '#/components/schemas/Goals'}
         placement: {type: object, description: The host of each VM., additionalProperties: {type: string}}
+        cells: {type: object, description: The cells of each VM that takes some., additionalProperties: {$ref: '#/components/schemas/Cells'}}
         hosts_on: {$ref: '#/components/schemas/Names'}
         sizes: {type: object, description: The new size of each VM that is resized, and of each that a service runs.}
         stopped: {$ref: '#/components/schemas/Names'}
@@ -403,6 +407,8 @@ components:
         host: {type: string}
         from: {type: string}
         to: {type: string}
+        from_cells: {$ref: '#/components/schemas/Cells'}
+        to_cells: {$ref: '#/components/schemas/Cells'}
         size: {type: object}
         after: {type: array, description: The steps that must end first. This alone keeps the plan safe., items: {type: integer}}
         start: {type: number}
