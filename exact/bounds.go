@@ -46,7 +46,26 @@ func (p *Prover) Bound(s *problem.State, g int, breached bool) int64 {
 	if s.Unplaced() > 0 {
 		return bound
 	}
-	return max(bound, form.Floor)
+	return max(bound, form.Floor, p.tradeoffBound(s, g))
+}
+
+// tradeoffBound bounds a goal that scores spare room by the limit of moves, and a goal that counts
+// moves by what earlier ones have reached. All VMs must be placed.
+func (p *Prover) tradeoffBound(s *problem.State, g int) (bound int64) {
+	most := len(s.Problem.VMs)
+	if limit := s.Problem.MaxMoves; limit != nil {
+		most = min(most, *limit)
+	}
+	for earlier, form := range p.model.Goals[:g+1] {
+		switch {
+		case form.Spare == nil || form.Spare.Tradeoff == nil || form.Signed:
+		case earlier == g:
+			bound = max(bound, form.Spare.Tradeoff().Floor(most))
+		default:
+			bound = max(bound, p.model.Goals[g].Move*int64(form.Spare.Tradeoff().Moves(s.Score(earlier))))
+		}
+	}
+	return bound
 }
 
 // Certify returns the answer that s stands for, with its bounds and any proof that the problem is

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 )
 
 // Bind implements [GoalBinder]. The score is the quantity that is of no use to the shape, and the
@@ -29,6 +30,7 @@ func (f *Fragments) Bind(p *Problem) GoalForm {
 		form.Unit = 1 / float64(total)
 		if slots, known := g.mostSlots(p); known {
 			form.Floor = total - g.size*min(slots, timesIn(g.whole, left))
+			form.Spare.Tradeoff = sync.OnceValue(func() Tradeoff { return g.tradeoff(p, total) })
 		}
 	}
 	return form
@@ -47,14 +49,8 @@ func (g *gauge) mostSlots(p *Problem) (slots int64, known bool) {
 	if len(p.Services()) > 0 {
 		return 0, false
 	}
-	natives := make([][]VMID, len(p.Hosts))
-	for vm, h := range p.Current {
-		if h != NoHost {
-			natives[h] = append(natives[h], VMID(vm))
-		}
-	}
 	var clearings []clearing
-	for h, vms := range natives {
+	for h, vms := range p.nativesByHost() {
 		now, c, sound := g.clearing(p, HostID(h), vms)
 		if !sound {
 			return 0, false
@@ -76,6 +72,16 @@ func (g *gauge) mostSlots(p *Problem) (slots int64, known bool) {
 		slots, moves = slots+c.slots, moves-float64(c.slots)/c.rate
 	}
 	return slots, true
+}
+
+func (p *Problem) nativesByHost() [][]VMID {
+	natives := make([][]VMID, len(p.Hosts))
+	for vm, h := range p.Current {
+		if h != NoHost {
+			natives[h] = append(natives[h], VMID(vm))
+		}
+	}
+	return natives
 }
 
 // clearing returns the slots that a host has now, and what moving its VMs can add if each frees as

@@ -15,6 +15,38 @@ type SpareScore struct {
 	Step int64
 	// Most is a sum over all hosts that is never exceeded.
 	Most int64
+	// Tradeoff, if set, works out how far moves can lower the sum. It may take some milliseconds, so
+	// only bounds call it, and it should remember its result.
+	Tradeoff func() Tradeoff
+}
+
+// Tradeoff says that no placement of all the VMs that makes no overload worse scores less than Score,
+// less PerMove for each VM that moves. All such scores are Step apart, and one of them could be Origin.
+// The zero value says nothing.
+type Tradeoff struct {
+	Score, PerMove float64
+	Origin, Step   int64
+}
+
+// tradeoffMargin makes up for the rounding of floats, as a share of a step or a move.
+const tradeoffMargin = 1e-4
+
+// Floor returns a score that no placement with at most so many moves goes below.
+func (t Tradeoff) Floor(moves int) int64 {
+	if t.Step == 0 {
+		return 0
+	}
+	steps := math.Ceil((t.Score-t.PerMove*float64(moves)-float64(t.Origin))/float64(t.Step) - tradeoffMargin)
+	return int64(max(0, min(float64(t.Origin)+steps*float64(t.Step), MaxTotal)))
+}
+
+// Moves returns a number of moves that every placement with at most that score needs.
+func (t Tradeoff) Moves(score int64) int {
+	if t.PerMove <= 0 {
+		return 0
+	}
+	gain := t.Score - float64(score) - tradeoffMargin*float64(t.Step)
+	return int(max(0, min(math.Ceil(gain/t.PerMove), math.MaxInt32)))
 }
 
 // plus returns the sum of the part, which may be nil, and a multiple of another.
