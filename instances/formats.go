@@ -153,6 +153,8 @@ func withoutPrices(read func(name string, data []byte) (*problem.Problem, []stri
 // unclaimed explains why no format reads the files.
 func unclaimed(files []source.File) error {
 	switch {
+	case len(files) == 2 && files[0].Blank() != files[1].Blank():
+		return source.Errorf(files[slices.IndexFunc(files, source.File.Blank)].Name, 0, "the file is empty")
 	case len(files) > 1:
 		return source.Errorf(files[1].Name, 0, "cannot be read together with %s: these %d files are not one problem; "+
 			"name just one, or the files of one export",

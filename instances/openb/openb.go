@@ -49,7 +49,10 @@ func Recognize(files []source.File) bool {
 		}
 		others = others || len(tables) == 0 && !f.Blank()
 		for _, t := range tables {
-			nodes, pods = nodes || listsNodes(t.Header.Cells), pods || listsPods(t.Header.Cells)
+			header := t.Header.Cells
+			nodes, pods = nodes || listsNodes(header), pods || listsPods(header)
+			// A user's own tables of hosts and VMs may share some of these headings.
+			others = others || !has(header, "sn", "memory_mib", "gpu") && !has(header, "memory_mib", "num_gpu", "gpu_milli")
 		}
 	}
 	return nodes && pods || (nodes || pods) && !others
@@ -80,6 +83,8 @@ type reader struct {
 	notes   []string
 	// models holds the nodes of each model, by its folded name.
 	models map[string][]problem.HostID
+	// noted marks the models that no node has, once a note has said so.
+	noted map[string]bool
 }
 
 func (r *reader) findLists(files []source.File) (nodes, pods *table.Table, err error) {
@@ -124,7 +129,7 @@ func (r *reader) readNodes(t *table.Table) {
 	}
 	cells := slices.Repeat([][]int64{{0, 0, card}}, problem.MaxCells)
 	labels := map[string]map[string]string{}
-	r.models = map[string][]problem.HostID{}
+	r.models, r.noted = map[string][]problem.HostID{}, map[string]bool{}
 	for i, row := range t.Rows {
 		host := problem.Host{Name: names[i], Capacity: []int64{cpu[i], memory[i] << 20, cards[i] * card}, Cost: 1}
 		if n := cards[i]; n > 0 {
@@ -204,7 +209,8 @@ func (r *reader) only(models map[string]string, t *table.Table, row table.Row) p
 		name := models[key]
 		if nodes := r.models[key]; nodes != nil {
 			name, hosts = r.problem.Hosts[nodes[0]].Labels[modelLabel], append(hosts, nodes...)
-		} else if len(r.notes) < mostNotes {
+		} else if len(r.notes) < mostNotes && !r.noted[key] {
+			r.noted[key] = true
 			r.notes = append(r.notes, fmt.Sprintf("%s:%d: gpu_spec names the model %.40q, which no node has", t.File, row.Line, name))
 		}
 		names = append(names, name)

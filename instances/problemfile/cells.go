@@ -56,7 +56,8 @@ func cellMismatch(resources []problem.Resource, host *problem.Host) string {
 			sum += cell[r]
 		}
 		if sum > 0 && (sum > host.Capacity[r] || sum < host.Room(r)) {
-			return fmt.Sprintf("the capacity of %s is %s, but the cells have %s", resource.Name, resource.Format(host.Capacity[r]), resource.Format(sum))
+			return fmt.Sprintf("the capacity of %s is %s, but the cells have %s",
+				resource.Name, resource.Format(host.Capacity[r]), resource.Format(sum))
 		}
 	}
 	return ""

@@ -107,6 +107,7 @@ func TestBadFiles(t *testing.T) {
 	for message, files := range map[string][]string{
 		"also name the file with its initial assignment":                     {model},
 		"together with its model":                                            {start},
+		"0: the file is empty":                                               {"", start},
 		"a second ROADEF model":                                              {model, model},
 		"but here are 3":                                                     {model, start, start},
 		"1:1:3: the file ends after 2 machines":                              {model, "0 1"},

@@ -27,7 +27,7 @@ func (r *routes) add(row []int32) {
 }
 
 // goal states the matrix over domains of machines that have equal rows and equal columns, and labels
-// the hosts with them. The contest's thousands of machines fall into a few dozen.
+// the hosts with them.
 func (r *routes) goal(hosts []problem.Host) *problem.RouteCost {
 	var domains intern.Table
 	var firsts []int

@@ -39,7 +39,7 @@ func setGoals(p *problem.Problem, own []problem.Goal, texts []string) error {
 			return err
 		}
 		if len(named(p.Goals, goal.Name())) > 0 {
-			if strings.ContainsAny(text, ":+*") {
+			if !slices.Contains(problem.BuiltinGoals(), goal) {
 				return fmt.Errorf("%s is given twice: name one of them, as in second=%s", goal.Name(), text)
 			}
 			return fmt.Errorf("%s is given twice", goal.Name())

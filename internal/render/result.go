@@ -125,7 +125,7 @@ func (c change) summary() string {
 	}
 	text := fmt.Sprintf("%s before, %s after; %s moved", counted(c.hostsBefore, "host"), whole(c.hostsAfter), counted(len(c.moved), "VM"))
 	if c.shifted > 0 {
-		text += " (" + whole(c.shifted) + " between the cells of one host)"
+		text += ", " + whole(c.shifted) + " of them within a host"
 	}
 	for _, part := range []struct {
 		count int

@@ -32,7 +32,11 @@ func DefaultLimits() Limits {
 
 // Admit refuses a problem that is larger than [Limits.Size].
 func (l Limits) Admit(p *problem.Problem) error {
-	return l.admitSize(float64(len(p.Hosts) + len(p.VMs)))
+	size := len(p.VMs)
+	for h := range p.Hosts {
+		size += max(1, len(p.Hosts[h].Cells)) // A cell takes as much memory as a host.
+	}
+	return l.admitSize(float64(size))
 }
 
 func (l Limits) admitSize(size float64) error {
