@@ -110,6 +110,10 @@ func (d *division) pick(free []int64, n need) CellSet {
 	}
 	var chosen CellSet
 	for range wanted {
+		if len(d.resources) == 1 {
+			chosen |= 1 << d.pickByOne(free, n.share[d.resources[0]], chosen)
+			continue
+		}
 		best, leastOver, leastLeft := 0, math.Inf(1), 0.0
 		for cell := range d.cells {
 			if chosen.Has(cell) {
@@ -130,6 +134,21 @@ func (d *division) pick(free []int64, n need) CellSet {
 		chosen |= 1 << best
 	}
 	return chosen
+}
+
+// pickByOne is a quicker step of pick where one resource is divided.
+func (d *division) pickByOne(free []int64, share int64, chosen CellSet) int {
+	best, least := 0, uint64(math.MaxUint64)
+	for cell, at := 0, d.resources[0]; cell < d.cells; cell, at = cell+1, at+d.width {
+		cost := uint64(free[at] - share)
+		if free[at] < share {
+			cost = 1<<63 | uint64(share-free[at])
+		}
+		if cost < least && !chosen.Has(cell) {
+			best, least = cell, cost
+		}
+	}
+	return best
 }
 
 // lodger is a VM that is being given cells.

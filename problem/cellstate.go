@@ -7,6 +7,8 @@ type cellState struct {
 	// cells is by VM, and cellFree by host, cell and resource.
 	cells    []CellSet
 	cellFree []int64
+	// shifted is by unit: see [State.Shifted].
+	shifted []int32
 	// chosen is by VM, and passes the cells of a move. The others are room for trials.
 	chosen    []CellSet
 	trialFree []int64
@@ -17,7 +19,7 @@ func newCellState(m *Model) cellState {
 	if !m.Divided() {
 		return cellState{}
 	}
-	c := cellState{cells: make([]CellSet, len(m.unitOf)), chosen: make([]CellSet, len(m.unitOf))}
+	c := cellState{cells: make([]CellSet, len(m.unitOf)), chosen: make([]CellSet, len(m.unitOf)), shifted: make([]int32, m.Units())}
 	for _, d := range m.divisions {
 		c.cellFree = append(c.cellFree, d.room...)
 	}
@@ -180,21 +182,16 @@ func (s *State) recell(vm VMID, from, to HostID, cells CellSet) {
 func (s *State) countShift(vm VMID, h HostID, sign int) {
 	if h == s.Problem.Home(vm) && s.cells[vm] != s.Problem.HomeCells(vm) {
 		s.moved += sign
+		s.shifted[s.unitOf[vm]] += int32(sign)
 	}
 }
 
 // Shifted returns how many VMs of a unit are on their current host, but in other cells.
 func (s *State) Shifted(u Unit) int {
-	if !s.Divided() || s.host[u] != s.Home(u) || s.host[u] == NoHost {
+	if s.shifted == nil {
 		return 0
 	}
-	shifted := 0
-	for _, vm := range s.Members(u) {
-		if s.cells[vm] != s.Problem.HomeCells(vm) {
-			shifted++
-		}
-	}
-	return shifted
+	return int(s.shifted[u])
 }
 
 // CellOverload sums, by resource, the overload that a host's cells would have if some of its units

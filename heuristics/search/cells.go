@@ -88,8 +88,17 @@ func (w *worker) cellsTake(h problem.HostID, lost, gained problem.Unit) bool {
 
 // strainsCell reports whether a placed unit has a part in the overload of a cell.
 func (w *worker) strainsCell(u problem.Unit) bool {
-	h := w.s.Host(u)
-	return w.divided && !slices.Equal(w.cellOverOf(h), w.s.CellOverload(h, []problem.Unit{u}, nil))
+	for _, vm := range w.s.Members(u) {
+		for cell := range w.s.Cells(vm).All() {
+			share, _ := w.s.CellNeed(vm)
+			for r, free := range w.s.CellFree(w.s.Host(u), cell) {
+				if free < 0 && share[r] > 0 {
+					return true
+				}
+			}
+		}
+	}
+	return false
 }
 
 // settled reports whether a change of the unit's cells could be a move that it does not make yet.

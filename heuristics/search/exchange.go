@@ -2,6 +2,7 @@ package search
 
 import (
 	"math"
+	"slices"
 
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -89,6 +90,10 @@ func (w *worker) relieve(a problem.HostID) bool {
 		if w.awake(x) {
 			w.going = append(w.going, x)
 		}
+	}
+	if w.divided && slices.Min(w.slackOf(a)) >= 0 {
+		// Only cells are overloaded, and no other units can relieve them.
+		w.going = slices.DeleteFunc(w.going, func(x part) bool { return !w.strainsCell(x.u) && (x.v == problem.NoUnit || !w.strainsCell(x.v)) })
 	}
 	count := scanAll
 	if len(w.open.hosts) > scanAll {
@@ -190,10 +195,10 @@ func (w *worker) consider(a, b problem.HostID, x, y part, best *exchange) {
 		}
 	}
 	if w.divided {
-		if delta += w.cellPenaltyAfter(a, x, y); delta >= best.delta {
+		if delta += w.cellPenaltyAfter(b, y, x); delta >= best.delta {
 			return
 		}
-		if delta += w.cellPenaltyAfter(b, y, x); delta >= best.delta {
+		if delta += w.cellPenaltyAfter(a, x, y); delta >= best.delta {
 			return
 		}
 	}

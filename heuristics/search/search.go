@@ -120,6 +120,10 @@ func (t *team) pass(deadline time.Time, timed bool) bool {
 
 // shareOfTime returns how much of the time left a stage may take.
 func (t *team) shareOfTime(goal int) float64 {
+	if goal == settling && len(t.surplus.Units) > 0 {
+		// The fleet is full, so little is left for the goals to gain.
+		return 0.8
+	}
 	if goal == settling {
 		return 0.6
 	}

@@ -16,7 +16,7 @@ func (w *worker) settle() {
 		if w.score.breached() {
 			breaches, _ = w.checkBreaches()
 		}
-		if len(w.team.surplus.Units) > 0 && len(breaches) == 0 {
+		if len(w.team.cellOrder) > 0 && len(breaches) == 0 {
 			w.placeAllButSurplus(effort)
 		} else if w.settleAll(breaches, effort) {
 			continue

@@ -41,9 +41,11 @@ type team struct {
 	movable        bool
 	startsBreached bool
 	// evicts says that the plan will leave some targets to the platform's scheduler.
-	evicts  bool
-	guard   *guard
-	surplus exact.Surplus
+	evicts bool
+	guard  *guard
+	// surplus and cellOrder are set only where hosts have cells and VMs are left over.
+	surplus   exact.Surplus
+	cellOrder []problem.Unit
 
 	// These change only between stages.
 	bounds       []int64
