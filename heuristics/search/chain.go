@@ -15,8 +15,8 @@ const (
 	firstPrice, leastPrice, mostPrice, priceDrift = 0.5, 0.05, 8, 10
 	// surcharge is the share by which a migration past the limit costs more.
 	surcharge = 0.3
-	// The temperature, in prices of a migration.
-	hotChain, coldChain = 0.25, 0.1
+	// The temperature, in prices of a migration, or in leastWarmth steps where moves are cheaper than that.
+	hotChain, coldChain, leastWarmth = 0.25, 0.1, 0.12
 )
 
 // chainer lowers a goal that scores the room left on hosts, such as fragments. Single moves seldom
@@ -75,7 +75,8 @@ func (w *worker) lowerSpare(goal int) (unfinished bool) {
 		if mixed && w.score.goal(goal) == before {
 			return w.carryOn()
 		}
-		if w.stage.budget > 0 && round > 0 && w.team.done-w.team.gained >= w.stage.patience && w.score.compare(w.team.best.score, w.stage.goal) >= 0 {
+		stalled := w.stage.budget > 0 && round > 1 && w.team.done-w.team.gained >= w.stage.patience
+		if stalled && w.score.compare(w.team.best.score, w.stage.goal) >= 0 {
 			break
 		}
 		work = min(3*work, 1<<50)
@@ -107,7 +108,7 @@ func (c *chainer) cool(work int64) {
 		if progress >= 1 {
 			break
 		}
-		temperature := c.price * hotChain * math.Pow(coldChain/hotChain, progress)
+		temperature := max(c.price, c.stride()*leastWarmth) * hotChain * math.Pow(coldChain/hotChain, progress)
 		looked := c.spent
 		for range chainsPerLook {
 			if c.tryChain(-temperature * math.Log(1-c.random.fraction())) {

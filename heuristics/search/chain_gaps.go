@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/internal/intern"
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -13,6 +14,8 @@ const (
 	worthDraws = 32
 	// gapWork limits one search for a free place.
 	gapWork = 4000
+	// Of up to so many places that cost least the tightest is taken, which keeps large gaps whole.
+	choosiness = 16
 )
 
 // gaps remembers what setting a unit down on a host does to the score. Units of one kind, which ask
@@ -35,6 +38,8 @@ type gap struct {
 	cells   problem.CellSet
 	// cost is infinite if there is no room.
 	cost float64
+	// left is the size of what the cell, or else the host, has free before.
+	left float32
 	kind int32
 }
 
@@ -91,13 +96,14 @@ func (c *chainer) worthOf(u problem.Unit) float64 {
 }
 
 // bestGap returns the free place that costs least for a lifted unit, other than the one that it left.
-// The cost is infinite if it finds none. It starts at a random host and stops at a place that is as
+// The cost is infinite if it finds none. It starts at a random host and stops after some places that are as
 // good as any has been, or after an amount of work.
 func (c *chainer) bestGap(l link) (best spot, least float64) {
 	u, hosts := l.unit, c.open.hosts
 	kind, worth := c.kind[u], c.worthOf(u)
 	row := c.known[int(kind%c.rows)*c.s.Hosts():]
 	least = math.Inf(1)
+	tightest, wanted := float32(0), 1+c.random.below(choosiness)
 	at, until := c.random.below(len(hosts)), c.spent+gapWork
 	for left := len(hosts); left > 0 && c.spent < until; left-- {
 		if at++; at == len(hosts) {
@@ -108,10 +114,15 @@ func (c *chainer) bestGap(l link) (best spot, least float64) {
 		if c.spent += 2; known.version != c.version[h] || known.kind != kind {
 			*known = c.findGap(u, h)
 		}
-		if known.cost < least && (h != l.host || known.cells != l.cells && known.cells != 0) && c.admits(u, h) {
-			if best, least = (spot{h, known.cells}), known.cost; least <= worth {
-				break
-			}
+		if known.cost <= worth {
+			wanted--
+		}
+		better := known.cost < least || known.cost == least && known.left < tightest
+		if better && (h != l.host || known.cells != l.cells && known.cells != 0) && c.admits(u, h) {
+			best, least, tightest = spot{h, known.cells}, known.cost, known.left
+		}
+		if least <= worth && wanted <= 0 {
+			break
 		}
 	}
 	c.worth[kind] = min(worth, least)
@@ -125,20 +136,20 @@ func (c *chainer) findGap(u problem.Unit, h problem.HostID) gap {
 		return found
 	}
 	now := s.Spare(c.part, h)
-	try := func(cells problem.CellSet) {
+	try := func(cells problem.CellSet, free []int64) {
 		if after, fits := c.spareAfter(h, nil, u, cells); fits && float64(after-now) < found.cost {
-			found.cells, found.cost = cells, float64(after-now)
+			found.cells, found.cost, found.left = cells, float64(after-now), float32(heuristics.Size(free, c.scarcity))
 		}
 	}
 	if !c.takesOneCell(u, h) {
-		try(0)
+		try(0, s.Free(h))
 		return found
 	}
 	share, _ := s.CellNeed(s.Members(u)[0])
 	for i, first := 0, c.random.below(s.CellCount(h)); i < s.CellCount(h); i++ {
 		cell := (first + i) % s.CellCount(h)
 		if free := s.CellFree(h, cell); !slices.ContainsFunc(s.DividedResources(h), func(r int) bool { return share[r] > free[r] }) {
-			try(1 << cell)
+			try(1<<cell, free)
 		}
 	}
 	return found

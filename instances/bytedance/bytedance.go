@@ -100,7 +100,7 @@ func (s *snapshot) readSets(cluster apijson.Object) {
 	for _, item := range requirements.Get("deployment_set").Items() {
 		set := item.Object()
 		rule := problem.Apart{Label: fmt.Sprintf("deployment set %d", len(s.problem.Rules)+1)}
-		switch granularity := need(set, "granularity"); strings.ToLower(granularity.Text()) {
+		switch granularity := need(set, "granularity"); strings.ToLower(strings.TrimSpace(granularity.Text())) {
 		case "host":
 		case "rack":
 			rule.Per = rackLabel

@@ -36,7 +36,7 @@ func (s *snapshot) readHosts(cluster apijson.Object) {
 				described.Labels[label] = value.Text()
 			}
 		}
-		switch status := need(info, "status"); strings.ToUpper(status.Text()) {
+		switch status := need(info, "status"); strings.ToUpper(strings.TrimSpace(status.Text())) {
 		case "ACTIVE":
 		case "DISABLED", "OUTAGE":
 			described.State = problem.Cordoned
@@ -104,7 +104,8 @@ func (s *snapshot) readVMs(cluster apijson.Object) {
 		p.VMs, p.Current, p.CurrentCells = append(p.VMs, vm), append(p.Current, h), append(p.CurrentCells, cells)
 	}
 	if uneven > 0 {
-		s.notef("VMs of %s that take unequal parts of their NUMA nodes are counted as taking equal ones: %d.", cluster.Get("cluster_name").Text(), uneven)
+		s.notef("VMs of %s that take unequal parts of their NUMA nodes are counted as taking equal ones: %d.",
+			cluster.Get("cluster_name").Text(), uneven)
 	}
 }
 
