@@ -35,7 +35,7 @@ func (toTheBack) Place(ctx context.Context, m *problem.Model, o solvers.Options)
 			}
 		}
 	}
-	return solvers.Answer{Placement: m.Placement(s.Assignment())}, nil
+	return solvers.Answer{Placement: s.Snapshot()}, nil
 }
 
 func TestToTheBackConforms(t *testing.T) { solvertest.Run(t, toTheBack{}) }

@@ -43,7 +43,9 @@ var cellCases = []scenario{
 	{name: "a VM over more cells than there are", expect: leavesOut(2), change: inTwoCells(func(p *problem.Problem) { p.VMs[2].Cells = 3 })},
 	{name: "cells on some hosts", change: inTwoCells(func(p *problem.Problem) { p.Hosts[3].Cells, p.VMs[2].Demand[0] = nil, 9 })},
 	{name: "together in cells", change: inTwoCells(func(p *problem.Problem) {
-		p.VMs[0].Demand[0], p.VMs[1].Demand[0] = 6, 6
+		for vm, cpu := range []int64{5, 4, 0, 0, 0, 4} {
+			p.VMs[vm].Demand[0] = cpu
+		}
 		p.Rules = []problem.Rule{problem.Together{VMs: vms{0, 1, 5}}}
 	})},
 	{name: "running in cells", change: runningInCells(spread, func(p *problem.Problem) { p.VMs[3].Pinned = true })},

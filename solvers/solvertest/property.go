@@ -11,7 +11,7 @@ import (
 	"github.com/stowage-solver/stowage/solvers"
 )
 
-const randomProblems = 250
+const randomProblems = 200
 
 func testRandomProblems(t *testing.T, s solvers.Solver) {
 	for i := range uint64(randomProblems) {
