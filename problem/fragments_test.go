@@ -113,7 +113,9 @@ func TestFragmentsScoreFollowsMoves(t *testing.T) {
 	for seed := range uint64(200) {
 		p, goal := fragmented(seed)
 		other := &problem.Fragments{Shape: []int64{3, 0}}
-		sum := &problem.Weighted{Terms: []problem.WeightedGoal{{Goal: goal, Weight: 0.7}, {Goal: other, Weight: 2}, {Goal: problem.Moves, Weight: 0.1}}}
+		sum := &problem.Weighted{Terms: []problem.WeightedGoal{
+			{Goal: goal, Weight: 0.7}, {Goal: other, Weight: 2}, {Goal: problem.Moves, Weight: 0.1},
+		}}
 		p.Goals = []problem.Goal{goal, sum}
 		m, err := problem.Compile(p)
 		require.NoError(t, err)

@@ -50,15 +50,7 @@ func (w *worker) move(u problem.Unit, to problem.HostID) {
 	w.shiftLoads(u, from, to)
 }
 
-// moveTo moves a unit of one VM to the given cells of a host, which may be the one that it is on.
-func (w *worker) moveTo(u problem.Unit, to problem.HostID, cells problem.CellSet) {
-	from := w.s.Host(u)
-	w.touch(u)
-	w.s.MoveTo(u, to, cells)
-	w.shiftLoads(u, from, to)
-}
-
-// moveWith is moveTo for any unit, with the cells in a list by VM.
+// moveWith moves a unit to the cells that a list by VM gives it on a host, which may be the one that it is on.
 func (w *worker) moveWith(u problem.Unit, to problem.HostID, cells []problem.CellSet) {
 	from := w.s.Host(u)
 	if from == to && !w.divided {
