@@ -22,9 +22,7 @@ func (toTheBack) Place(ctx context.Context, m *problem.Model, o solvers.Options)
 		return start, err
 	}
 	s := problem.NewState(m)
-	for u := range problem.Unit(m.Units()) {
-		s.Move(u, start.Placement.Host[m.Members(u)[0]])
-	}
+	s.Adopt(start.Placement)
 	for u := range problem.Unit(m.Units()) {
 		if m.Home(u) != problem.NoHost {
 			continue
