@@ -36,6 +36,11 @@ func (w *worker) settle() {
 		if len(breaches) > 0 {
 			w.rescore()
 		}
+		const effortForCells = 16
+		if w.divided && tried && w.score.breached() && effort < effortForCells {
+			// Room in a cell takes longer to make, and new VMs would take it for good.
+			continue
+		}
 		tried = w.placeMore(effort) || tried
 		if w.score.breached() && !w.stopped {
 			w.lessen()
