@@ -220,7 +220,7 @@ func (w *worker) spill() bool {
 	}
 	opened := problem.NoHost
 	for len(w.overloaded.hosts) > 0 {
-		u := w.worstOffender(w.overloaded.hosts[0])
+		u := w.worstOffender(w.overloaded.hosts[0], false)
 		switch {
 		case u == problem.NoUnit:
 			return false
@@ -242,9 +242,12 @@ func (w *worker) accepts(u problem.Unit, h problem.HostID) bool {
 }
 
 // worstOffender returns the unit whose going ends the most of a host's overload for its size.
-func (w *worker) worstOffender(h problem.HostID) problem.Unit {
+func (w *worker) worstOffender(h problem.HostID, onlyNew bool) problem.Unit {
 	best, bestValue := problem.NoUnit, 0.0
 	for _, u := range w.s.Residents(h) {
+		if onlyNew && w.s.Home(u) != problem.NoHost {
+			continue
+		}
 		relief, cellOver := 0.0, w.nothing
 		if w.strainsCell(u) {
 			cellOver = w.cellOverOf(h)

@@ -28,18 +28,13 @@ func (w *worker) settle() {
 			}
 			if w.disturb(breach) {
 				tried = true
-				w.conclude(w.repair(int64(effort * workPerUnit * float64(len(w.pool)+8))))
+				w.mend(int64(effort * workPerUnit * float64(len(w.pool)+8)))
 			} else {
 				w.rollBack()
 			}
 		}
 		if len(breaches) > 0 {
 			w.rescore()
-		}
-		const effortForCells = 16
-		if w.divided && tried && w.score.breached() && effort < effortForCells {
-			// Room in a cell takes longer to make, and new VMs would take it for good.
-			continue
 		}
 		tried = w.placeMore(effort) || tried
 		if w.score.breached() && !w.stopped {
@@ -49,6 +44,17 @@ func (w *worker) settle() {
 			return
 		}
 	}
+}
+
+// mend repairs after a breach was disturbed. Room in a cell takes long to make, so new VMs may have
+// taken it since the last try, and there they give it back.
+func (w *worker) mend(work int64) {
+	repaired := w.repair(work)
+	if !repaired && w.divided && !w.interrupted() && w.shed() && w.sound() {
+		w.commit()
+		return
+	}
+	w.conclude(repaired)
 }
 
 func (w *worker) checkBreaches() ([]problem.Violation, bool) {

@@ -69,12 +69,14 @@ func (w *worker) placeAllButSurplus(effort float64) bool {
 
 // shed ends the overloads that a repair left by taking new units off their hosts, and reports whether it could.
 func (w *worker) shed() bool {
-	if slices.ContainsFunc(w.pool, func(u problem.Unit) bool { return w.s.Home(u) != problem.NoHost }) {
+	runs := func(u problem.Unit) bool { return w.s.Home(u) != problem.NoHost }
+	stranded := func(u problem.Unit) bool { return runs(u) && w.s.Host(u) == problem.NoHost }
+	if slices.ContainsFunc(w.pool, runs) || slices.ContainsFunc(w.touched, stranded) {
 		return false
 	}
 	for len(w.overloaded.hosts) > 0 {
-		u := w.worstOffender(w.overloaded.hosts[0])
-		if u == problem.NoUnit || w.s.Home(u) != problem.NoHost {
+		u := w.worstOffender(w.overloaded.hosts[0], true)
+		if u == problem.NoUnit {
 			return false
 		}
 		w.move(u, problem.NoHost)
