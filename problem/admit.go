@@ -195,11 +195,7 @@ func (s *State) trackerObjection(u Unit, to HostID, v Unit) int32 {
 			}
 			s.ruleChanges[i].delta += s.rules[t].Delta(vm, from, to)
 		}
-	}, func(vm VMID, from, to HostID) {
-		for _, t := range s.trackersOf[vm] {
-			s.rules[t].Apply(vm, from, to)
-		}
-	})
+	}, s.applyRules)
 	for _, change := range s.ruleChanges {
 		if change.delta <= 0 {
 			continue
@@ -210,6 +206,12 @@ func (s *State) trackerObjection(u Unit, to HostID, v Unit) int32 {
 		return int32(s.forms.tracked[change.tracker].rule)
 	}
 	return noRule
+}
+
+func (s *State) applyRules(vm VMID, from, to HostID) {
+	for _, t := range s.trackersOf[vm] {
+		s.rules[t].Apply(vm, from, to)
+	}
 }
 
 // rehearse prices the move of each VM of u, and then of v, if any, the other way. A tracker prices

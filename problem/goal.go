@@ -45,8 +45,8 @@ type GoalForm struct {
 	Move int64
 	// Track starts a tracker, whose value is a part of the score.
 	Track func() Tracker
-	// Swing, if not 0, is the most that one VM's move changes the tracker's value. It lets the search
-	// dismiss most moves without asking the tracker.
+	// Swing, if not 0, is the most that one VM's move changes the tracker's value. A [Weighted] sum
+	// chooses its unit by it.
 	Swing int64
 	// Linear restates Load, Hinges, Spare and Track for solvers that build a [Program], which refuse them without it.
 	Linear *LinearGoal

@@ -24,7 +24,8 @@ func (h *Hinge) score(host HostID, free []int64) int64 {
 	return int64(max(0, height) + 0.5)
 }
 
-func (h Hinge) times(factor float64) Hinge {
+// Times returns the hinge with its base and slopes multiplied.
+func (h Hinge) Times(factor float64) Hinge {
 	scaled := Hinge{Base: make([]float64, len(h.Base))}
 	for host, base := range h.Base {
 		scaled.Base[host] = base * factor
@@ -63,7 +64,7 @@ func (h Hinge) form(p *Problem) GoalForm {
 		factors = append(factors, slope.Factor)
 	}
 	unit := unitOfMultiples(most, factors...)
-	h = h.times(1 / unit)
+	h = h.Times(1 / unit)
 	form := GoalForm{Unit: unit, Hinges: []Hinge{h}, Linear: &LinearGoal{Write: func(program Program) Sum { return h.sum(program, p) }}}
 	if least, _ := h.span(p); len(p.Services()) == 0 {
 		form.Floor = floorOf(least, unit, len(p.Hosts))

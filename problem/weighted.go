@@ -140,7 +140,7 @@ func (s *formSum) add(f *GoalForm, factor float64) {
 		s.Spare = s.Spare.plus(f.Spare, factor)
 	}
 	for _, hinge := range f.Hinges {
-		s.Hinges = append(s.Hinges, hinge.times(factor))
+		s.Hinges = append(s.Hinges, hinge.Times(factor))
 	}
 	if f.Track != nil {
 		s.trackers = append(s.trackers, func() scaledTracker { return newScaledTracker(f.Track(), factor) })

@@ -24,6 +24,9 @@ func (w *worker) lowerCost() {
 		if left := w.stage.budget - w.team.done; w.stage.budget > 0 && 3*work > left {
 			work = max(left*7/8, 1)
 		}
+		if end := w.stage.deadline; form.Hinges != nil && !end.IsZero() && 20*work > int64(time.Until(end)) {
+			work = 1 << 50
+		}
 		if anneals {
 			w.anneal(work)
 		}
@@ -104,19 +107,19 @@ func (w *worker) suggest(u problem.Unit) problem.HostID {
 // best placement that it meets.
 func (w *worker) anneal(work int64) {
 	s, goal := w.s, w.stage.goal
-	hot := w.typicalDelta(goal)
-	const cooling, triesPerLook = 0.02, 128
-	began, beganAt, deadline := w.spent, time.Now(), w.stage.deadline
+	if s.Goals[goal].Hinges != nil && !w.divided {
+		w.temper(work)
+		return
+	}
+	hot := w.typicalDelta(s, goal)
+	const coldShare = 0.02
+	clock := w.newCooling(work, 0)
 	for w.cooling = true; !w.stopped && s.Units() > 0; {
-		progress := float64(w.spent-began) / float64(work)
-		if !deadline.IsZero() {
-			// The last cooling of a stage is hastened, so that it ends cold.
-			progress = max(progress, 1.02*time.Since(beganAt).Seconds()/max(deadline.Sub(beganAt).Seconds(), 1e-9))
-		}
+		progress := clock.progress()
 		if progress >= 1 || w.team.reachedBy(w.score, w.stage) {
 			break
 		}
-		temperature := hot * math.Pow(cooling, progress)
+		temperature := hot * math.Pow(coldShare, progress)
 		for range triesPerLook {
 			if w.tryExchange(temperature) && s.Score(goal) < w.score.goal(goal) && w.sound() {
 				w.commit()
@@ -147,7 +150,7 @@ func (w *worker) tryExchange(temperature float64) bool {
 	if delta > 0 && (delta > 20 || w.random.fraction() > math.Exp(-delta)) {
 		return false
 	}
-	if !w.harmless(u, to, v, w.stage.goal) || !w.canExchange(u, to, v) {
+	if !w.harmless(s, u, to, v, w.stage.goal) || !w.canExchange(u, to, v) {
 		return false
 	}
 	w.trade(u, to, v)
@@ -172,9 +175,9 @@ func (w *worker) canExchange(u problem.Unit, to problem.HostID, v problem.Unit) 
 }
 
 // harmless reports whether that exchange leaves the first so many goals no worse than committed.
-func (w *worker) harmless(u problem.Unit, to problem.HostID, v problem.Unit, goals int) bool {
+func (w *worker) harmless(s *problem.State, u problem.Unit, to problem.HostID, v problem.Unit, goals int) bool {
 	for g := range goals {
-		if !w.s.Goals[g].Peak && w.s.Score(g)+w.s.Delta(g, u, to, v) > w.score.goal(g) {
+		if !s.Goals[g].Peak && s.Score(g)+s.Delta(g, u, to, v) > w.score.goal(g) {
 			return false
 		}
 	}

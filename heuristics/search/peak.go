@@ -97,7 +97,7 @@ func (w *worker) evenUnit(u problem.Unit, hosts []problem.HostID, listed int) bo
 			moves := w.extraMoves(u, to) + w.extraMoves(v, from)
 			delta := w.squaresDelta(from, v, u) + w.squaresDelta(to, u, v) + migration*float64(moves)
 			w.spent += 30
-			if delta < best && w.affords(moves) && w.harmless(u, to, v, listed) && w.canExchange(u, to, v) {
+			if delta < best && w.affords(moves) && w.harmless(w.s, u, to, v, listed) && w.canExchange(u, to, v) {
 				best, bestHost, bestOther = delta, to, v
 			}
 		}

@@ -263,12 +263,11 @@ func (w *worker) charge(u problem.Unit, to problem.HostID, v problem.Unit) float
 }
 
 // priceOf prices a goal so that a typical move costs it about as much as a migration does.
-func (w *worker) priceOf(goal int) float64 { return fullMovePrice / w.typicalDelta(goal) }
+func (w *worker) priceOf(goal int) float64 { return fullMovePrice / w.typicalDelta(w.s, goal) }
 
 // typicalDelta returns the median size of the changes that random moves make to a goal's score.
-func (w *worker) typicalDelta(goal int) float64 {
+func (w *worker) typicalDelta(s *problem.State, goal int) float64 {
 	const samples = 64
-	s := w.s
 	var sizes []float64
 	for i := 0; i < 4*samples && len(sizes) < samples && s.Units() > 0; i++ {
 		u, to := problem.Unit(w.random.below(s.Units())), problem.HostID(w.random.below(s.Hosts()))

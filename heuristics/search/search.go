@@ -128,6 +128,10 @@ func (t *team) shareOfTime(goal int) float64 {
 		return 0.6
 	}
 	share := 1.0
+	if t.model.Goals[goal].Hinges != nil && goal == len(t.model.Problem.ActiveGoals())-1 && goal < len(t.model.Goals)-1 {
+		// Only the moves follow, and hardly any can be undone at no cost to such a goal.
+		return 0.95
+	}
 	for later, form := range t.model.Goals {
 		// With few running VMs free to move, as when all are pinned, moves need no time.
 		if later > goal && (form.Move == 0 || t.movable) {

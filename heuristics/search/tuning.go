@@ -33,3 +33,28 @@ const (
 	// Each failure multiplies it by up to budgetGrowth.
 	workPerUnit, budgetGrowth = 30_000, 2
 )
+
+// These set tempering. They were chosen on the five hardest public ROADEF instances.
+const (
+	// The temperature falls from hotShare to mildShare of a mean unit's score by the progress coldFrom.
+	hotShare, mildShare, coldFrom = 0.18, 0.003, 0.88
+	// At a firmness of 1, a mean unit's excess in every resource costs a mean unit's score. The least
+	// that a host charges rises through a run from firstFirmness to lastFirmness.
+	firstFirmness, lastFirmness, mostFirmness = 0.25, 3.0, 1e4
+	// Prices rise or fade by these factors in each of so many reviews of a run. From the progress
+	// sternFrom they only rise, and ever faster.
+	priceRise, priceFade, reviews, sternFrom = 1.012, 0.993, 6000, 0.7
+	// tollShare is the share of a mean unit that any excess is charged for on top.
+	tollShare = 0.07
+	// Rules get a price, of at least leastRuleShare of a mean unit's score, if they refuse the share
+	// refusalsToStrain of all moves and the run has leastToStrain work for each unit.
+	leastRuleShare, refusalsToStrain, leastToStrain = 0.05, 0.5, 200_000
+
+	// handSize is a power of two. A near swap is with one of the nearCards on either side.
+	handSize, nearCards, triesPerHand = 1024, 72, 16 * handSize
+	triesPerLook, workPerTry          = 128, 60
+	// Of 256 cards, so many are suspects and residents of costly hosts. The rest come from the deck.
+	dealSuspects, dealCostly = 5, 13
+	// Of 256 tries, so many are near swaps, any swaps and moves. The rest go home or to a costly host.
+	drawNear, drawAny, drawMove = 90, 50, 77
+)

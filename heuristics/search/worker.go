@@ -39,6 +39,9 @@ type worker struct {
 
 	repairer
 	cellRepairer
+	// bare is the state that tempering works on, made for one goal when it is first needed.
+	bare     *problem.State
+	bareGoal int
 
 	// spent counts work. The worker looks up at nextLook, and meets the others at nextMeeting.
 	spent, nextLook, nextMeeting int64
