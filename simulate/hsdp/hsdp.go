@@ -3,7 +3,7 @@
 // VMs into pairs that can lend to each other, and DRVM empties hosts that are little used.
 //
 // The thesis never overcommits a host. Real fleets do, so a VM here books CPU on its host, and that
-// may be less than its size. docs/hsdp.md lists this and the other departures.
+// may be less than its size. docs/policies.md lists this and the other departures.
 package hsdp
 
 import (
