@@ -111,7 +111,7 @@ func replayWindows(b *testing.B, rival streamRival, p *problem.Problem, ending f
 	}
 	_, waiting := window.Next()
 	require.False(b, waiting)
-	return hostsOn(p, &solvers.Result{Placement: s.Placement(s.Assignment())}), wait / float64(len(urgent))
+	return hostsOn(p, &solvers.Result{Placement: s.Snapshot()}), wait / float64(len(urgent))
 }
 
 // BenchmarkHBFPatterns repeats section 6.3.1 of the thesis. Each figure is the mean of 10 seeds.

@@ -47,7 +47,7 @@ func (k *packing) seatings(u problem.Unit, h problem.HostID) iter.Seq[struct{}] 
 		}
 		alike := func(a, b int) bool { return slices.Equal(s.CellFree(h, a), s.CellFree(h, b)) }
 		for cells := range subsets.Of(open, s.Problem.CellsTaken(vm, h), alike) {
-			if s.MoveTo(u, h, problem.CellSet(cells)); !yield(struct{}{}) {
+			if s.MoveIn(u, h, problem.CellSet(cells)); !yield(struct{}{}) {
 				return
 			}
 			if s.Move(u, problem.NoHost); k.work > k.limit {

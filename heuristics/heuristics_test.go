@@ -30,7 +30,7 @@ func eachInstance(t *testing.T, solver solvers.Solver, plain func(s *problem.Sta
 		plain(s, units)
 		result, err := solvers.Solve(t.Context(), solver, p, solvers.Options{})
 		require.NoError(t, err)
-		require.Equal(t, s.Placement(s.Assignment()).Host, result.Placement.Host, family)
+		require.Equal(t, s.Snapshot().Host, result.Placement.Host, family)
 	}
 }
 

@@ -120,7 +120,7 @@ func (c *Cluster) seatAll() {
 		if t := &c.tenants[u]; s.Divided() && c.lacksCells(u) {
 			lacking[t.host] = append(lacking[t.host], u)
 		} else {
-			s.MoveTo(u, t.host, t.cells)
+			s.MoveIn(u, t.host, t.cells)
 		}
 	}
 	if len(lacking) == 0 {

@@ -246,7 +246,7 @@ func (c *Cluster) admit(vm VM) (problem.Unit, error) {
 		c.state = nil
 	}
 	if c.state != nil {
-		c.state.OccupyOver(u, vm.Demand, vm.Cells)
+		c.state.Occupy(u, vm.Demand, vm.Cells)
 		if c.state.Divided() {
 			// Refusals name the VM.
 			c.state.Problem.VMs[u].Name, c.state.Problem.VMs[u].Cells = vm.Name, vm.Cells
@@ -276,7 +276,7 @@ func (c *Cluster) moveIn(u problem.Unit, to problem.HostID, cells problem.CellSe
 		c.state.Move(u, to)
 		t.cells = c.state.Cells(problem.VMID(u))
 	} else {
-		c.state.MoveTo(u, to, cells)
+		c.state.MoveIn(u, to, cells)
 	}
 	for _, h := range [...]problem.HostID{from, to} {
 		if h != problem.NoHost {

@@ -79,8 +79,8 @@ func TestReasonsSpeakOfCards(t *testing.T) {
 	m, err := problem.Compile(twoCards(40, 40, 81, 101))
 	require.NoError(t, err)
 	s := problem.NewState(m)
-	s.MoveTo(0, 0, problem.CellsOf(0))
-	s.MoveTo(1, 0, problem.CellsOf(1))
+	s.MoveIn(0, 0, problem.CellsOf(0))
+	s.MoveIn(1, 0, problem.CellsOf(1))
 	assert.Equal(t, "has 120 gpus free, but no card has 81", s.Refusal(2, 0))
 	assert.Equal(t, []string{
 		"no host can take it: 1 with enough free in all, but not in the cards that it needs",
@@ -109,7 +109,7 @@ func TestStateFollowsCellsAsTheCheckerSeesThem(t *testing.T) {
 		for range 30 {
 			u, h := problem.Unit(random.IntN(m.Units())), problem.HostID(random.IntN(m.Hosts()))
 			if members := m.Members(u); h == s.Host(u) && len(members) == 1 && s.Cells(members[0]).Len() == 1 {
-				s.MoveTo(u, h, problem.CellsOf(random.IntN(m.CellCount(h))))
+				s.MoveIn(u, h, problem.CellsOf(random.IntN(m.CellCount(h))))
 			} else if h != s.Host(u) {
 				safe := s.Fits(u, h) && !s.Overloaded(h) && !m.Pinned(u)
 				s.Move(u, h)

@@ -117,8 +117,8 @@ func (s *State) moveAndChoose(u Unit, to HostID) {
 	s.MoveWith(u, to, s.chosen)
 }
 
-// MoveTo puts a unit of one VM in the given cells of a host, which may be the one that it is on.
-func (s *State) MoveTo(u Unit, to HostID, cells CellSet) {
+// MoveIn puts a unit of one VM in the given cells of a host, which may be the one that it is on.
+func (s *State) MoveIn(u Unit, to HostID, cells CellSet) {
 	if s.Divided() {
 		s.chosen[s.Members(u)[0]] = cells
 	}
@@ -128,7 +128,7 @@ func (s *State) MoveTo(u Unit, to HostID, cells CellSet) {
 // MoveHome puts a unit where the problem starts it, in its current cells whether they have room or not.
 func (s *State) MoveHome(u Unit) { s.MoveWith(u, s.Home(u), s.Problem.CurrentCells) }
 
-// MoveWith is MoveTo for any unit. It reads the cells of the unit's VMs from a list by VM, in
+// MoveWith is MoveIn for any unit. It reads the cells of the unit's VMs from a list by VM, in
 // which nil means none.
 func (s *State) MoveWith(u Unit, to HostID, cells []CellSet) {
 	from := s.host[u]
@@ -249,64 +249,4 @@ func (s *State) PackCells(h HostID, units []Unit, cells []CellSet) bool {
 		cells[l.vm] = l.given
 	}
 	return true
-}
-
-// Layout is where a [State] has everything.
-type Layout struct {
-	// Hosts is by unit.
-	Hosts []HostID
-	// Cells is by VM. It is nil if no host is divided.
-	Cells []CellSet
-}
-
-// Equal reports whether two layouts of one model are the same.
-func (l Layout) Equal(other Layout) bool {
-	return slices.Equal(l.Hosts, other.Hosts) && slices.Equal(l.Cells, other.Cells)
-}
-
-// Layout returns a copy of where everything is.
-func (s *State) Layout() Layout {
-	return Layout{Hosts: slices.Clone(s.host), Cells: slices.Clone(s.cells)}
-}
-
-// Restore puts everything where a layout has it.
-func (s *State) Restore(l Layout) {
-	for u, h := range l.Hosts {
-		s.MoveWith(Unit(u), h, l.Cells)
-	}
-}
-
-// Adopt puts each unit where a placement has the first of its VMs that is placed, in the placement's
-// cells. If that splits a unit, Move chooses its cells.
-func (s *State) Adopt(pl Placement) {
-	for u := range Unit(s.Units()) {
-		h, split := NoHost, false
-		for _, vm := range s.Members(u) {
-			if h == NoHost {
-				h = pl.Host[vm]
-			}
-			split = split || pl.Host[vm] != pl.Host[s.Members(u)[0]]
-		}
-		if split {
-			s.Move(u, h)
-		} else {
-			s.MoveWith(u, h, pl.Cells)
-		}
-	}
-}
-
-// Snapshot returns a copy of the state's placement, with its cells.
-func (s *State) Snapshot() Placement { return s.PlacementOf(Layout{Hosts: s.host, Cells: s.cells}) }
-
-// Placement is [Model.Placement], but with the state's own cells if the assignment is the state's.
-func (s *State) Placement(assignment []HostID) Placement {
-	if s.Divided() && slices.Equal(assignment, s.host) {
-		return s.Snapshot()
-	}
-	return s.Model.Placement(assignment)
-}
-
-// PlacementOf returns the placement of VMs that a layout stands for.
-func (m *Model) PlacementOf(l Layout) Placement {
-	return m.Problem.placeIn(m.hostsOfVMs(l.Hosts), slices.Clone(l.Cells))
 }

@@ -164,7 +164,7 @@ func TestFragmentsBoundsHoldForEveryPlacement(t *testing.T) {
 			vm := m.Members(u)[0]
 			for h := range problem.HostID(m.Hosts()) {
 				for _, cells := range cellChoices(p, vm, h) {
-					s.MoveTo(u, h, cells)
+					s.MoveIn(u, h, cells)
 					moved := s.Moves(u, h) + s.Shifted(u)
 					if m.Allowed(u, h) && !s.Overloaded(h) && moves+moved <= limit && (moved == 0 || !m.Pinned(u)) {
 						place(u+1, moves+moved)

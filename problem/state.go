@@ -7,6 +7,15 @@ import "slices"
 // It accepts any move, even one that overloads a host or breaks a rule: ask [State.Admits] and
 // [State.Fits] first. It is for one goroutine. The slices that it returns are its own, and change
 // with the next move.
+//
+// [State.Move] is the one way to move a unit that a solver needs if no host has cells. With cells it
+// chooses them, while [State.MoveIn], [State.MoveWith] and [State.MoveHome] are told them. All units
+// are read and set at once in three forms:
+//
+//	form       by          cells     read        set      as a Placement
+//	[]HostID   unit        chosen    Assignment  Assign   Model.Placement
+//	Layout     unit        kept      Layout      Restore  Model.PlacementOf
+//	Placement  VM          kept      Snapshot    Adopt
 type State struct {
 	*Model
 
@@ -179,53 +188,11 @@ func (s *State) track(u Unit, from, to HostID) {
 	}
 }
 
-// Occupy gives an unplaced unit of a model from [CompileSlots] a new demand.
-func (s *State) Occupy(u Unit, demand []int64) { s.OccupyOver(u, demand, 1) }
-
-// OccupyOver is Occupy for a VM that spreads over so many cells, like [VM.Cells].
-func (s *State) OccupyOver(u Unit, demand []int64, cells int) {
+// Occupy gives an unplaced unit of a model from [CompileSlots] a new demand, spread over so many cells
+// as in [VM.Cells].
+func (s *State) Occupy(u Unit, demand []int64, cells int) {
 	copy(s.Demand(u), demand)
 	if s.Divided() {
 		s.needs[u] = needIn(s.needs[u].share, demand, cells)
 	}
-}
-
-// Assign moves every unit to the host that the assignment gives it. One on its current host gets its
-// current cells, and Move chooses for the others. [State.Restore] keeps cells exactly.
-func (s *State) Assign(assignment []HostID) {
-	if s.Divided() {
-		for u, h := range assignment {
-			if h == s.Home(Unit(u)) {
-				s.MoveHome(Unit(u))
-			} else if h != s.host[u] {
-				s.Move(Unit(u), NoHost)
-			}
-		}
-	}
-	for u, h := range assignment {
-		s.Move(Unit(u), h)
-	}
-}
-
-// Homes returns the assignment of units that the problem starts from.
-func (m *Model) Homes() []HostID {
-	homes := make([]HostID, len(m.units))
-	for u := range m.units {
-		homes[u] = m.units[u].home
-	}
-	return homes
-}
-
-// Placement returns the placement of VMs that an assignment of units stands for. Its cells are
-// chosen afresh: [State.Snapshot] has a state's own.
-func (m *Model) Placement(assignment []HostID) Placement {
-	return m.Problem.Place(m.hostsOfVMs(assignment))
-}
-
-func (m *Model) hostsOfVMs(assignment []HostID) []HostID {
-	hosts := make([]HostID, len(m.unitOf))
-	for vm, u := range m.unitOf {
-		hosts[vm] = assignment[u]
-	}
-	return hosts
 }

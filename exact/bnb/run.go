@@ -110,7 +110,7 @@ func (r *run) stateOf(x solution) *problem.State {
 // judge ranks a state with the checker, and reports whether it breaks nothing new.
 func (r *run) judge(s *problem.State) (solution, bool) {
 	r.spend(2000 + 200*(s.Units()+s.Hosts()) + 2000*len(s.Problem.Rules))
-	verdict, err := problem.Check(s.Problem, s.Placement(s.Assignment()))
+	verdict, err := problem.Check(s.Problem, s.Snapshot())
 	k := rank{breaches: int64(len(verdict.Violations)), unplaced: int64(s.Unplaced())}
 	for g := range s.Goals {
 		k = append(k, s.Score(g))

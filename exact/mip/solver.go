@@ -84,7 +84,7 @@ func (c *candidate) reachable() bool {
 	if !c.state.Problem.Plannable() {
 		return true
 	}
-	_, err := plan.Reachable(c.state.Model, c.state.Placement(c.state.Assignment()))
+	_, err := plan.Reachable(c.state.Model, c.state.Snapshot())
 	return err == nil
 }
 

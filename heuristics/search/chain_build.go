@@ -305,7 +305,7 @@ func (c *chainer) setDown(u problem.Unit, to spot) {
 	if c.note(u, to.host); to.cells == 0 {
 		c.s.Move(u, to.host)
 	} else {
-		c.s.MoveTo(u, to.host, to.cells)
+		c.s.MoveIn(u, to.host, to.cells)
 	}
 }
 

@@ -46,7 +46,7 @@ func (m *manager) book(vm problem.VMID, cpu float64) {
 	if demand[m.CPU] != int64(cpu) {
 		demand[m.CPU] = int64(cpu)
 		m.wanted.Move(u, problem.NoHost)
-		m.wanted.Occupy(u, demand)
+		m.wanted.Occupy(u, demand, 1)
 		m.wanted.Move(u, h)
 	}
 }

@@ -54,7 +54,7 @@ func (w *Workshop) judge() merit {
 	if !w.Running && !w.Tracked() {
 		return m
 	}
-	placement := w.Placement(w.Assignment())
+	placement := w.Snapshot()
 	verdict, err := problem.Check(w.Problem, placement)
 	stranded := slices.ContainsFunc(verdict.Unplaced, func(vm problem.VMID) bool { return w.Problem.Home(vm) != problem.NoHost })
 	valid := err == nil && !stranded && len(verdict.NewBreaches()) == 0
