@@ -69,7 +69,7 @@ func auditOf(ctx context.Context, p *problem.Problem, claim *resultfile.Claim, n
 		err = badInput{err}
 	}
 	if loss := need.For(p); err == nil && loss.Spare > 0 {
-		err = blame(report.JudgeHeadroom(ctx, p, loss, need.demanded(p)))
+		err = report.JudgeHeadroom(ctx, p, loss, need.demanded(p))
 	}
 	return report, err
 }

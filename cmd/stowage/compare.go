@@ -1,20 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/stowage-solver/stowage/internal/compare"
 	"github.com/stowage-solver/stowage/internal/override"
-	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/solvers"
 	"github.com/stowage-solver/stowage/solvers/catalog"
 )
@@ -86,14 +84,9 @@ func findInstances(cmd *cobra.Command, in *input, paths []string) ([]compare.Ins
 	// Some readings are only tried, so each has its own settings, and its notices are held back.
 	load := func(paths ...string) (compare.Instance, error) {
 		var notices strings.Builder
-		own, quiet := *in, &cobra.Command{}
-		quiet.SetIn(cmd.InOrStdin())
-		quiet.SetErr(&notices)
-		p, err := own.load(quiet, paths)
-		if bad, is := errors.AsType[badInput](err); is {
-			err = bad.error
-		}
-		return compare.Instance{Problem: p, Export: own.ledger != nil, Notices: notices.String()}, err
+		own := *in
+		p, err := own.read(cmd.InOrStdin(), &notices, paths)
+		return compare.Instance{Problem: p, Export: own.ledger != nil, Notices: notices.String()}, cmp.Or(usersFault(err), err)
 	}
 	found, skipped, err := compare.Find(load, paths)
 	if err != nil {
@@ -179,14 +172,4 @@ func parseSeeds(text string) ([]uint64, error) {
 	}
 	slices.Sort(seeds)
 	return slices.Compact(seeds), nil
-}
-
-// statusLine returns a function that replaces the last line of stderr, if that is a terminal.
-func statusLine(stderr io.Writer) func(text string) {
-	file, isFile := stderr.(*os.File)
-	if !isFile || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
-		return func(string) {}
-	}
-	// Wrapping is off while the text is written, as a line that wrapped could not be erased.
-	return func(text string) { fmt.Fprint(file, "\r\x1b[K\x1b[?7l", printable.Text(text), "\x1b[?7h") }
 }

@@ -39,9 +39,9 @@ func writeProblem(w io.Writer, p *problem.Problem, format string) error {
 	case formatJSON:
 		return problemfile.WriteJSON(w, p)
 	case formatMPS:
-		return blame(mip.WriteMPS(w, p))
+		return mip.WriteMPS(w, p)
 	case formatLP:
-		return blame(mip.WriteLP(w, p))
+		return mip.WriteLP(w, p)
 	}
 	return problemfile.WriteYAML(w, p)
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/stowage-solver/stowage/internal/override"
 	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/problem"
-	"github.com/stowage-solver/stowage/solvers"
 )
 
 // The solve behind an explanation ends this long after the start, less a reserve for explaining.
@@ -70,9 +69,6 @@ It explains the answer in --result, or else that of a solve of under a second. W
 			return badInput{err}
 		}
 		e, err := explainerOf(cmd.Context(), p, stored, spare.For(p), in.ledger)
-		if errors.Is(err, solvers.ErrInvalid) {
-			return badInput{err}
-		}
 		if err != nil {
 			return err
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/stowage-solver/stowage/front"
 	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/resultfile"
+	"github.com/stowage-solver/stowage/internal/answer"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/internal/report"
 	"github.com/stowage-solver/stowage/problem"
@@ -66,14 +67,15 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		if err := out.suitsSolved(p); err != nil {
 			return err
 		}
-		ctx, left, need := untilInterrupted(cmd.Context()), timeLeft(cmd, run.limit, p), out.need.For(p)
+		ctx, need := untilInterrupted(cmd.Context()), out.need.For(p)
+		left := timeLeftBefore(answer.PrintingTime(p), started, cmd, run.budget.Limit)
 		// Each point is judged and printed, and there are about this many.
 		const points = 20
-		afterwards := min(left/5, points*headroomTime(left, p, need))
+		afterwards := min(left/5, points*answer.HeadroomTime(left, p, need))
 		options := front.Options{TimeLimit: left - afterwards, Seed: run.Seed, Threads: run.Threads, Need: need}
 		found, err := front.Find(ctx, run.chosen(), p, options)
 		if err != nil {
-			return blame(err)
+			return err
 		}
 		if pick > len(found.Points) {
 			return badInput{fmt.Errorf("--pick %d: the front ends at point %d", pick, len(found.Points))}
@@ -103,11 +105,11 @@ func noted(point *solvers.Result) *solvers.Result {
 }
 
 func printPoint(ctx context.Context, out *output, p *problem.Problem, found *front.Front, pick int, limit time.Duration) error {
-	a := answer{Result: noted(found.Points[pick-1]), front: slices.Clone(found.Points)}
+	a := shown{Answer: answer.Answer{Result: noted(found.Points[pick-1])}, front: slices.Clone(found.Points)}
 	a.verdict = fmt.Sprintf("point %d of %d on the front", pick, len(found.Points))
 	a.front[pick-1] = a.Result
 	var err error
-	if a.Headroom, err = judgeHeadroom(ctx, p, a.Placement, out.need.For(p), limit); err != nil {
+	if a.Headroom, err = answer.Headroom(ctx, p, a.Placement, out.need.For(p), limit); err != nil {
 		return err
 	}
 	return out.print(p, a)
@@ -117,7 +119,7 @@ func printFront(ctx context.Context, out *output, p *problem.Problem, found *fro
 	count := len(found.Points)
 	reports, points, remarks := make([]*headroom.Report, count), make([]*solvers.Result, count), make([]resultfile.Remarks, count)
 	for i, point := range found.Points {
-		if reports[i], err = judgeHeadroom(ctx, p, point.Placement, out.need.For(p), limit/time.Duration(count)); err != nil {
+		if reports[i], err = answer.Headroom(ctx, p, point.Placement, out.need.For(p), limit/time.Duration(count)); err != nil {
 			return err
 		}
 		points[i], remarks[i] = noted(point), resultfile.Remarks{Headroom: reports[i]}

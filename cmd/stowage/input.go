@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"slices"
@@ -63,10 +64,15 @@ func problemInput(cmd *cobra.Command) *input {
 }
 
 func (in *input) load(cmd *cobra.Command, paths []string) (*problem.Problem, error) {
+	return in.read(cmd.InOrStdin(), cmd.ErrOrStderr(), paths)
+}
+
+// read loads the problem, tells stderr what was assumed, and applies the flags.
+func (in *input) read(stdin io.Reader, stderr io.Writer, paths []string) (*problem.Problem, error) {
 	for i, kind := range in.options.Allow {
 		in.options.Allow[i] = strings.ToLower(kind)
 	}
-	instance, err := instances.LoadWith(in.options, cmd.InOrStdin(), paths...)
+	instance, err := instances.LoadWith(in.options, stdin, paths...)
 	if err == nil {
 		err = checkAllowed(in.options.Allow, instance.Format)
 	}
@@ -75,15 +81,15 @@ func (in *input) load(cmd *cobra.Command, paths []string) (*problem.Problem, err
 	}
 	in.format = instance.Format
 	for _, note := range instance.Notes {
-		notify(cmd.ErrOrStderr(), note)
+		notify(stderr, note)
 	}
 	if in.ledger = instance.Ledger; in.ledger != nil {
 		// Like any notice, the ledger may be lost if standard error is closed.
-		_ = render.Ledger(cmd.ErrOrStderr(), instance.Format, in.ledger, in.detail)
+		_ = render.Ledger(stderr, instance.Format, in.ledger, in.detail)
 	} else {
 		in.settings.Overcommit, in.settings.CountPoweredOff = in.options.Overcommit, in.options.CountPoweredOff
 		if instance.Problem.Platform != "" && len(in.options.Overcommit) > 0 {
-			notify(cmd.ErrOrStderr(), "--overcommit multiplies this file's capacities, which already hold the ratios that it was converted with")
+			notify(stderr, "--overcommit multiplies this file's capacities, which already hold the ratios that it was converted with")
 		}
 	}
 	p, err := in.settings.Apply(instance.Problem)
@@ -91,7 +97,7 @@ func (in *input) load(cmd *cobra.Command, paths []string) (*problem.Problem, err
 		return nil, badInput{err}
 	}
 	if len(in.settings.MaxUse) > 0 {
-		notify(cmd.ErrOrStderr(), "with --max-use, capacities and percentages are of the part of each host that it allows")
+		notify(stderr, "with --max-use, capacities and percentages are of the part of each host that it allows")
 	}
 	return p, nil
 }

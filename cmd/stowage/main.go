@@ -5,6 +5,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -39,12 +40,15 @@ var errBroken = errors.New("something is unplaced or broken")
 // badInput is an error that the user's files or flags caused.
 type badInput struct{ error }
 
-// blame marks an error of the library as bad input, if it is.
-func blame(err error) error {
-	if errors.Is(err, solvers.ErrInvalid) {
-		return badInput{err}
+// usersFault returns the cause of an error that bad input explains, or nil.
+func usersFault(err error) error {
+	if bad, is := errors.AsType[badInput](err); is {
+		return bad.error
 	}
-	return err
+	if errors.Is(err, solvers.ErrInvalid) {
+		return err
+	}
+	return nil
 }
 
 func main() {
@@ -75,13 +79,15 @@ func run(args []string, stdout, stderr io.Writer) int {
 		return exitOK
 	case errors.Is(err, errBroken):
 		return exitBroken
+	case errors.Is(err, errInterrupted):
+		return exitInterrupted
 	}
 	notify(stderr, err.Error())
 	if !understood {
 		fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", cmd.CommandPath())
 		return exitBadInput
 	}
-	if _, usersFault := errors.AsType[badInput](err); usersFault {
+	if usersFault(err) != nil {
 		return exitBadInput
 	}
 	return exitFailure
@@ -109,21 +115,26 @@ Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unpla
 		Example: `  stowage solve cluster.yaml
   stowage solve cluster.yaml --drain esx-03
   stowage check cluster.yaml`,
-		Version:       version(),
+		Version:       versionText(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.AddCommand(solveCommand(), frontCommand(), planCommand(), checkCommand(), explainCommand(), compareCommand())
-	root.AddCommand(scheduleCommand(), simulateCommand())
-	root.AddCommand(serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand())
-	root.AddCommand(requestsCommand())
+	root.AddCommand(
+		solveCommand(), frontCommand(), planCommand(), checkCommand(), explainCommand(), compareCommand(),
+		scheduleCommand(), simulateCommand(), requestsCommand(),
+		serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand(),
+	)
 	return root
 }
 
-// version is the module's tag or commit, as the go command recorded it.
-func version() string {
-	if build, known := debug.ReadBuildInfo(); known && build.Main.Version != "" {
-		return build.Main.Version
+// version is set in a release build, with -ldflags "-X main.version=v1.2.3".
+var version string
+
+// versionText is that of the release, or else the module's tag or commit as the go command recorded it.
+func versionText() string {
+	recorded := ""
+	if build, known := debug.ReadBuildInfo(); known {
+		recorded = build.Main.Version
 	}
-	return "(devel)"
+	return cmp.Or(version, recorded, "(devel)")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stowage-solver/stowage/instances/resultfile"
+	"github.com/stowage-solver/stowage/internal/answer"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/internal/report"
 	"github.com/stowage-solver/stowage/internal/runbook"
@@ -25,10 +26,9 @@ type output struct {
 	page   *reportFile
 }
 
-// answer is a result, with what else has been found out about it.
-type answer struct {
-	*solvers.Result
-	resultfile.Remarks
+// shown is an answer to print.
+type shown struct {
+	answer.Answer
 	// front and verdict are set if the result is a point of a front.
 	front   []*solvers.Result
 	verdict string
@@ -71,7 +71,7 @@ func (o *output) suitsSolved(p *problem.Problem) error {
 // drawn reports whether the format shows only the plan.
 func (o *output) drawn() bool { return o.format.value == formatDOT || o.format.value == formatMermaid }
 
-func (o *output) print(p *problem.Problem, a answer) error {
+func (o *output) print(p *problem.Problem, a shown) error {
 	result := a.Result
 	a.Ledger = o.in.ledger
 	detail := render.Options{All: o.in.detail.All, Remarks: a.Remarks, Verdict: a.verdict}

@@ -1,21 +1,14 @@
 package main
 
 import (
-	"context"
 	"errors"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/stowage-solver/stowage/headroom"
-	"github.com/stowage-solver/stowage/instances/resultfile"
+	"github.com/stowage-solver/stowage/internal/answer"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/plan"
-	"github.com/stowage-solver/stowage/plan/replay"
-	"github.com/stowage-solver/stowage/problem"
-	"github.com/stowage-solver/stowage/solvers"
 )
 
 func planCommand() *cobra.Command {
@@ -51,27 +44,17 @@ The target needs only "placement", with a host for each running VM. "sizes" resi
 		if err := out.suits(p); err != nil {
 			return err
 		}
-		a, refusal, err := planAnswer(untilInterrupted(cmd.Context()), p, target.Placement, replicas.value, out.need.For(p))
+		options := plan.Options{Replicas: plan.Chooser(replicas.value)}
+		a, refusal, err := answer.Plan(untilInterrupted(cmd.Context()), p, target.Placement, out.need.For(p), options)
 		switch {
 		case err != nil:
 			return err
 		case refusal != nil:
 			return out.refuse(p, refusal)
 		}
-		return out.print(p, a)
+		return out.print(p, shown{Answer: a})
 	}
 	return cmd
-}
-
-// planAnswer is [planTo] with the target's headroom.
-func planAnswer(
-	ctx context.Context, p *problem.Problem, to problem.Placement, replicas string, need headroom.Need,
-) (a answer, refusal *resultfile.Refusal, err error) {
-	a.Result, refusal, err = planTo(ctx, p, to, plan.Options{Replicas: plan.Chooser(replicas)})
-	if err == nil && refusal == nil {
-		a.Headroom, err = judgeHeadroom(ctx, p, a.Placement, need, 0)
-	}
-	return a, refusal, err
 }
 
 func replicasFlag(cmd *cobra.Command) *choice {
@@ -82,59 +65,4 @@ func replicasFlag(cmd *cobra.Command) *choice {
 	cmd.Flags().Var(replicas, "replicas", "how to choose between migrating and recreating replaceable VMs: "+replicas.list())
 	complete(cmd, "replicas", cobra.FixedCompletions(replicas.known, cobra.ShellCompDirectiveNoFileComp))
 	return replicas
-}
-
-// planTo returns the target as a result with a plan that has passed the replay, or why there is no plan.
-func planTo(ctx context.Context, p *problem.Problem, to problem.Placement, o plan.Options) (*solvers.Result, *resultfile.Refusal, error) {
-	if p.NoPlan != "" {
-		return nil, &resultfile.Refusal{Status: solvers.Partial, Reason: p.NoPlan}, nil
-	}
-	m, err := problem.Compile(p)
-	if err != nil {
-		return nil, nil, badInput{err}
-	}
-	verdict, err := problem.Check(p, to)
-	if err != nil {
-		return nil, nil, badInput{err}
-	}
-	if breaches := verdict.NewBreaches(); len(breaches) > 0 {
-		return nil, brokenTarget(breaches), nil
-	}
-	steps, err := plan.Make(ctx, m, to, o)
-	switch stuck, isStuck := errors.AsType[*plan.Stuck](err); {
-	case isStuck:
-		return nil, &resultfile.Refusal{Status: solvers.Partial, Reason: err.Error(), Blocked: stuck.VMs}, nil
-	case errors.Is(err, plan.ErrTarget):
-		return nil, &resultfile.Refusal{Status: solvers.Partial, Reason: err.Error()}, nil
-	case err != nil:
-		// What is left to refuse is the choice of --replicas.
-		return nil, nil, badInput{err}
-	}
-	if faults := replay.Check(p, steps, to); len(faults) > 0 {
-		return nil, nil, fmt.Errorf("the plan is not safe, and is withheld: %s", faults[0].Message)
-	}
-	result := &solvers.Result{
-		Status: solvers.Feasible, Solver: "plan", Stop: solvers.Finished, Placement: to, Violations: verdict.Violations, Plan: steps,
-	}
-	if !verdict.Complete() {
-		result.Status = solvers.Partial
-	}
-	if ctx.Err() != nil {
-		result.Stop = solvers.Cancelled
-	}
-	for _, goal := range p.ActiveGoals() {
-		result.Goals = append(result.Goals, solvers.GoalValue{Name: goal.Name(), Value: goal.Value(p, to), Bound: math.Inf(-1)})
-	}
-	for _, vm := range verdict.Unplaced {
-		result.Unplaced = append(result.Unplaced, solvers.Unplaced{VM: vm, Reason: "the target gives it no host"})
-	}
-	return result, nil, nil
-}
-
-func brokenTarget(breaches []problem.Violation) *resultfile.Refusal {
-	reason := "in the target, " + breaches[0].Message
-	if i := slices.IndexFunc(breaches, func(breach problem.Violation) bool { return breach.Rule == problem.RuleRunning }); i >= 0 {
-		reason = "in the target, " + breaches[i].Message + `: give each running VM a host, or list it under "stopped" to delete it`
-	}
-	return &resultfile.Refusal{Status: solvers.Infeasible, Reason: reason, Violations: breaches}
 }

@@ -17,9 +17,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/stowage-solver/stowage/instances/resultfile"
+	"github.com/stowage-solver/stowage/internal/answer"
 	"github.com/stowage-solver/stowage/internal/override"
 	"github.com/stowage-solver/stowage/internal/server"
 	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -49,7 +51,7 @@ func apiConfig(limits server.Limits) server.Config {
 				}
 				return q.notices(), forClient(err)
 			}
-			return server.Job{Time: q.run.limit, Run: run}, nil
+			return server.Job{Time: q.run.budget.Limit, Run: run}, nil
 		}
 	}
 	return server.Config{
@@ -67,8 +69,6 @@ type question struct {
 	need     spareNeed
 	replicas string
 
-	// streams stands in for the terminal of a command.
-	streams cobra.Command
 	stderr  strings.Builder
 	problem *problem.Problem
 	claim   *resultfile.Claim
@@ -122,10 +122,8 @@ func setFlags(cmd *cobra.Command, query url.Values, known []string) error {
 }
 
 func (q *question) load(files server.Input, resultName string, limits server.Limits) (err error) {
-	q.run.began = time.Now()
-	q.streams.SetIn(bytes.NewReader(files.Problem))
-	q.streams.SetErr(&q.stderr)
-	if q.problem, err = q.in.load(&q.streams, []string{"-"}); err != nil {
+	q.run.budget.Began = time.Now()
+	if q.problem, err = q.in.read(bytes.NewReader(files.Problem), &q.stderr, []string{"-"}); err != nil {
 		return err
 	}
 	if err := limits.Admit(q.problem); err != nil || files.Result == nil {
@@ -138,7 +136,7 @@ func (q *question) load(files server.Input, resultName string, limits server.Lim
 }
 
 func (q *question) solve(ctx context.Context, w io.Writer) error {
-	a, err := q.run.answer(ctx, &q.streams, q.problem, q.need.For(q.problem))
+	a, err := q.run.solve(ctx, &q.stderr, q.problem, q.need.For(q.problem))
 	if err != nil {
 		return err
 	}
@@ -146,7 +144,7 @@ func (q *question) solve(ctx context.Context, w io.Writer) error {
 }
 
 func (q *question) plan(ctx context.Context, w io.Writer) error {
-	a, refusal, err := planAnswer(ctx, q.problem, q.claim.Placement, q.replicas, q.need.For(q.problem))
+	a, refusal, err := answer.Plan(ctx, q.problem, q.claim.Placement, q.need.For(q.problem), plan.Options{Replicas: plan.Chooser(q.replicas)})
 	switch {
 	case err != nil:
 		return err
@@ -164,7 +162,7 @@ func (q *question) check(ctx context.Context, w io.Writer) error {
 	return report.WriteJSON(w, q.problem)
 }
 
-func (q *question) write(w io.Writer, a answer) error {
+func (q *question) write(w io.Writer, a answer.Answer) error {
 	a.Ledger = q.in.ledger
 	return resultfile.WriteWith(w, q.problem, a.Result, a.Remarks)
 }
@@ -181,12 +179,12 @@ func (q *question) notices() (notices []string) {
 
 // forClient turns what would exit 2 into a 400.
 func forClient(err error) error {
-	bad, usersFault := errors.AsType[badInput](err)
-	if !usersFault {
+	cause := usersFault(err)
+	if cause == nil {
 		return err
 	}
-	if at, placed := errors.AsType[*source.Error](bad.error); placed && at.File == stdinName {
+	if at, placed := errors.AsType[*source.Error](cause); placed && at.File == stdinName {
 		at.File = "problem"
 	}
-	return server.BadInput(bad.error)
+	return server.BadInput(cause)
 }

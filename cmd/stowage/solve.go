@@ -5,23 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"io"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/stowage-solver/stowage/explain"
 	"github.com/stowage-solver/stowage/headroom"
+	"github.com/stowage-solver/stowage/internal/answer"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 	"github.com/stowage-solver/stowage/solvers/catalog"
-)
-
-// What --time keeps back for starting, printing and exiting.
-const (
-	fixedReserve   = 10 * time.Millisecond
-	reserveForEach = 500 * time.Nanosecond // VM and host
 )
 
 func solveCommand() *cobra.Command {
@@ -51,7 +45,7 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		if err := cmp.Or(out.page.prepare(paths...), solution.prepare(paths...)); err != nil {
 			return err
 		}
-		if solution.path != "" && filepath.Clean(solution.path) == filepath.Clean(out.page.path) {
+		if solution.sameAs(&out.page.sideFile) {
 			return badInput{errors.New("--solution and --report name the same file")}
 		}
 		p, err := in.load(cmd, paths)
@@ -61,50 +55,15 @@ Exits 3 if a VM is left out or a rule is still broken.`,
 		if err := cmp.Or(out.suitsSolved(p), solution.suits(p)); err != nil {
 			return err
 		}
-		a, err := run.answer(untilInterrupted(cmd.Context()), cmd, p, out.need.For(p))
+		a, err := run.solve(untilInterrupted(cmd.Context()), cmd.ErrOrStderr(), p, out.need.For(p))
 		if err != nil {
 			return err
 		}
 		// The answer is printed even if the file cannot be written.
 		unwritten := solution.write(p, a.Placement)
-		return cmp.Or(unwritten, out.print(p, a))
+		return cmp.Or(unwritten, out.print(p, shown{Answer: a}))
 	}
 	return cmd
-}
-
-// answer solves a problem and finds out the rest about the result, all within the limit.
-func (s *search) answer(ctx context.Context, cmd *cobra.Command, p *problem.Problem, need headroom.Need) (a answer, err error) {
-	left := timeLeftSince(s.began, cmd, s.limit, p)
-	options, sizing, judging := s.Options, s.Options, headroomTime(left, p, need)
-	sizing.TimeLimit = startupTime(left, p)
-	options.TimeLimit = left - sizing.TimeLimit - judging
-	if a.Result, err = solve(ctx, cmd, headroom.With(s.chosen(), need), p, options); err != nil {
-		return a, err
-	}
-	if left > 0 {
-		judging = max(judging, s.limit-time.Since(s.began)-sizing.TimeLimit-printingTime(p))
-	}
-	if a.Headroom, err = judgeHeadroom(ctx, p, a.Placement, need, judging); err != nil {
-		return a, err
-	}
-	if a.Startup, err = sizeStartup(ctx, p, a.Result, need, sizing); err != nil {
-		return a, err
-	}
-	a.Conflict = s.conflictOf(ctx, p, a.Result)
-	return a, nil
-}
-
-// conflictOf looks for a small impossible part of an infeasible problem, within the limit on the whole command.
-func (s *search) conflictOf(ctx context.Context, p *problem.Problem, result *solvers.Result) *explain.Conflict {
-	if result.Status != solvers.Infeasible {
-		return nil
-	}
-	if s.limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadline(ctx, s.began.Add(s.limit-printingTime(p)/2))
-		defer cancel()
-	}
-	return explain.FindConflict(ctx, p, result.Placement, explain.DefaultWork)
 }
 
 // search holds the flags that control a solver.
@@ -112,14 +71,12 @@ type search struct {
 	solvers.Options
 	solver *choice
 	highs  string
-	// limit counts from began.
-	limit time.Duration
-	began time.Time
+	budget answer.Budget
 }
 
 func searchFlags(cmd *cobra.Command) *search {
-	s := &search{solver: solverFlag(cmd), began: started}
-	effortFlags(cmd, &s.limit, &s.Options)
+	s := &search{solver: solverFlag(cmd), budget: answer.Budget{Began: started}}
+	effortFlags(cmd, &s.budget.Limit, &s.Options)
 	highsFlag(cmd, &s.highs)
 	return s
 }
@@ -153,37 +110,26 @@ func solverFlag(cmd *cobra.Command) *choice {
 	return solver
 }
 
-// timeLeft is the solver's part of the limit on the whole command. Zero means none, in both.
-func timeLeft(cmd *cobra.Command, limit time.Duration, p *problem.Problem) time.Duration {
-	return timeLeftSince(started, cmd, limit, p)
-}
-
-func timeLeftSince(began time.Time, cmd *cobra.Command, limit time.Duration, p *problem.Problem) time.Duration {
-	return timeLeftBefore(printingTime(p), began, cmd, limit)
-}
-
+// timeLeftBefore is what remains of the limit on the whole command, less the time to print. Zero means no limit, in both.
 func timeLeftBefore(printing time.Duration, began time.Time, cmd *cobra.Command, limit time.Duration) time.Duration {
-	if limit == 0 {
-		return 0
-	}
-	spent := time.Since(began)
-	if spent >= limit {
-		notify(cmd.ErrOrStderr(), fmt.Sprintf("reading the input took %v, which is all of --time", spent.Round(time.Millisecond)))
-	}
-	left := limit - spent
-	return max(left-min(printing, left/2), time.Nanosecond)
+	budget := answer.Budget{Began: began, Limit: limit}
+	noteIfSpent(cmd.ErrOrStderr(), budget)
+	return budget.Left(printing)
 }
 
-func printingTime(p *problem.Problem) time.Duration {
-	return fixedReserve + reserveForEach*time.Duration(len(p.VMs)+len(p.Hosts))
+func noteIfSpent(stderr io.Writer, budget answer.Budget) {
+	if spent := time.Since(budget.Began); budget.Limit > 0 && spent >= budget.Limit {
+		notify(stderr, fmt.Sprintf("reading the input took %v, which is all of --time", spent.Round(time.Millisecond)))
+	}
 }
 
-// solve runs a solver under the user's eye and hand: with a progress line, and until Ctrl-C.
-func solve(ctx context.Context, cmd *cobra.Command, s solvers.Solver, p *problem.Problem, options solvers.Options) (*solvers.Result, error) {
-	if line, onTerminal := startProgress(cmd.ErrOrStderr()); onTerminal {
+// solve runs the solver, with a progress line if stderr is a terminal.
+func (s *search) solve(ctx context.Context, stderr io.Writer, p *problem.Problem, need headroom.Need) (answer.Answer, error) {
+	noteIfSpent(stderr, s.budget)
+	options := s.Options
+	if line, onTerminal := startProgress(stderr); onTerminal {
 		defer line.Stop()
 		options.Progress = line.Update
 	}
-	result, err := solvers.Solve(ctx, s, p, options)
-	return result, blame(err)
+	return answer.Solve(ctx, s.chosen(), p, need, options, s.budget)
 }

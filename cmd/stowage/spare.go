@@ -1,12 +1,9 @@
 package main
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -51,32 +48,4 @@ func (n *spareNeed) For(p *problem.Problem) headroom.Need {
 // demanded reports whether the user asked for headroom, as opposed to getting it by default.
 func (n *spareNeed) demanded(p *problem.Problem) bool {
 	return (n.spare != nil || n.per != "") && n.For(p).Spare > 0
-}
-
-// headroomTime is the part of the solver's time that is kept for [judgeHeadroom]. Zero means no limit, in both.
-func headroomTime(left time.Duration, p *problem.Problem, need headroom.Need) time.Duration {
-	wanted := 3*time.Millisecond + 2*time.Microsecond*time.Duration(len(p.VMs))
-	if need.Spare > 0 {
-		wanted *= 8 // Most answers that keep no spare fail at the first loss tried. These take them all.
-	}
-	return min(left/10, wanted)
-}
-
-// judgeHeadroom judges a placement against the need, or against one loss if there is no need.
-// A limit of zero means none.
-func judgeHeadroom(
-	ctx context.Context, p *problem.Problem, pl problem.Placement, need headroom.Need, limit time.Duration,
-) (*headroom.Report, error) {
-	if ctx.Err() != nil {
-		// An answer that Ctrl-C asked for still gets a brief look.
-		ctx, limit = context.WithoutCancel(ctx), cmp.Or(limit, 100*time.Millisecond)
-	}
-	if limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, limit)
-		defer cancel()
-	}
-	need.Spare = max(need.Spare, 1)
-	report, err := headroom.Check(ctx, p, pl, need)
-	return report, blame(err)
 }

@@ -1,48 +1,28 @@
 package main
 
 import (
-	"context"
+	"fmt"
 	"io"
 	"os"
-	"os/signal"
-	"syscall"
-	"time"
 
 	"golang.org/x/term"
 
+	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/internal/render"
 )
 
-// echoWindow is how long after a signal another counts as the same one: timeout(1) and other
-// supervisors signal both the process and its group.
-const echoWindow = 50 * time.Millisecond
-
-// untilInterrupted returns a context that the first Ctrl-C or SIGTERM ends. A second ends the
-// process. Before this call there is no answer to save, so either ends the process as usual.
-func untilInterrupted(parent context.Context) context.Context {
-	ctx, cancel := context.WithCancel(parent)
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		cancel()
-		first := time.Now()
-		for range signals {
-			if time.Since(first) > echoWindow {
-				if term.IsTerminal(int(os.Stderr.Fd())) {
-					os.Stderr.WriteString("\n") // The shell's prompt would follow the progress line.
-				}
-				os.Exit(exitInterrupted)
-			}
-		}
-	}()
-	return ctx
+// terminal returns the stream as a file if it is a terminal that can redraw a line, or else nil.
+func terminal(stream io.Writer) *os.File {
+	if file, isFile := stream.(*os.File); isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb" {
+		return file
+	}
+	return nil
 }
 
 // startProgress starts a progress line if stderr is a terminal that can redraw one.
 func startProgress(stderr io.Writer) (*render.ProgressLine, bool) {
-	file, isFile := stderr.(*os.File)
-	if !isFile || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
+	file := terminal(stderr)
+	if file == nil {
 		return nil, false
 	}
 	width := func() int {
@@ -52,4 +32,14 @@ func startProgress(stderr io.Writer) (*render.ProgressLine, bool) {
 		return 80
 	}
 	return render.StartProgress(file, started, width), true
+}
+
+// statusLine returns a function that replaces the last line of stderr, if that is a terminal.
+func statusLine(stderr io.Writer) func(text string) {
+	file := terminal(stderr)
+	if file == nil {
+		return func(string) {}
+	}
+	// Wrapping is off while the text is written, as a line that wrapped could not be erased.
+	return func(text string) { fmt.Fprint(file, "\r\x1b[K\x1b[?7l", printable.Text(text), "\x1b[?7h") }
 }

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/internal/render"
@@ -31,7 +30,7 @@ func (c *Comparison) WriteText(w io.Writer) error {
 		}
 		runs = append(runs, row)
 	}
-	if err := render.Table(w, alignRight(runs, 4)); err != nil {
+	if err := render.Aligned(w, "llllrrrrrrr", runs); err != nil {
 		return err
 	}
 	totals := [][]string{{"SOLVER", "RUNS", "COMPLETE", "BEST", "HOSTS", "MEAN GAP", "MOVES", "TIME"}}
@@ -48,24 +47,10 @@ func (c *Comparison) WriteText(w io.Writer) error {
 	if _, err := fmt.Fprintf(w, heading, render.Whole(c.Shared), render.Whole(c.Totals[0].Runs)); err != nil {
 		return err
 	}
-	return render.Table(w, alignRight(totals, 1))
+	return render.Aligned(w, "lrrrrrrr", totals)
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1fms", d.Seconds()*1000) }
-
-// alignRight pads the columns from the given one to the last that has a heading.
-func alignRight(rows [][]string, first int) [][]string {
-	for column := first; column < len(rows[0]); column++ {
-		width := 0
-		for _, row := range rows {
-			width = max(width, utf8.RuneCountInString(row[column]))
-		}
-		for _, row := range rows {
-			row[column] = fmt.Sprintf("%*s", width, row[column])
-		}
-	}
-	return rows
-}
 
 // runRecord and totalRecord are the rows of JSON and CSV. A figure that is not known is nil.
 type runRecord struct {
@@ -140,16 +125,16 @@ func (c *Comparison) WriteJSON(w io.Writer) error {
 func (c *Comparison) WriteCSV(w io.Writer) error {
 	runs, totals := c.records()
 	const header = "row instance solver seed status goal value bound gap hosts moves unplaced seconds runs complete best why"
-	rows := [][]string{strings.Fields(header)}
+	rows, text := [][]string{strings.Fields(header)}, render.CSVText
 	for _, r := range runs {
 		rows = append(rows, []string{
-			"run", cell(r.Instance), cell(r.Solver), fmt.Sprint(r.Seed), string(r.Status), cell(r.Goal), number(r.Value), number(r.Bound),
-			number(r.Gap), number(r.Hosts), number(r.Moves), number(r.Unplaced), number(&r.Seconds), "", "", "", cell(r.Why),
+			"run", text(r.Instance), text(r.Solver), fmt.Sprint(r.Seed), string(r.Status), text(r.Goal), number(r.Value), number(r.Bound),
+			number(r.Gap), number(r.Hosts), number(r.Moves), number(r.Unplaced), number(&r.Seconds), "", "", "", text(r.Why),
 		})
 	}
 	for _, t := range totals {
 		rows = append(rows, []string{
-			"total", "", cell(t.Solver), "", "", "", "", "", number(t.Gap), number(t.Hosts), number(t.Moves), "", number(&t.Seconds),
+			"total", "", text(t.Solver), "", "", "", "", "", number(t.Gap), number(t.Hosts), number(t.Moves), "", number(&t.Seconds),
 			strconv.Itoa(t.Runs), strconv.Itoa(t.Complete), strconv.Itoa(t.Best), "",
 		})
 	}
@@ -161,13 +146,4 @@ func number(value *float64) string {
 		return ""
 	}
 	return strconv.FormatFloat(*value, 'f', -1, 64)
-}
-
-// cell puts an apostrophe before text that a spreadsheet would run as a formula.
-func cell(text string) string {
-	text = printable.Text(text)
-	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
-		return "'" + text
-	}
-	return text
 }

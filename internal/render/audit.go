@@ -30,7 +30,7 @@ func Audit(w io.Writer, p *problem.Problem, report *audit.Report, o Options) err
 		pg.section("Left out: ", pg.vmNames(report.Unplaced))
 	}
 	if len(report.Misstated) > 0 {
-		pg.section("Misstated goals: ", whole(len(report.Misstated)))
+		pg.section("Misstated goals: ", Whole(len(report.Misstated)))
 	}
 	for _, wrong := range report.Misstated {
 		pg.line(fmt.Sprintf("  %s: the file says %.12g, but its placement has %.12g", wrong.Goal, wrong.Stated, wrong.Actual))
@@ -40,7 +40,7 @@ func Audit(w io.Writer, p *problem.Problem, report *audit.Report, o Options) err
 	}
 	rows := [][]string{{"GOAL", "VALUE"}}
 	for _, goal := range report.Goals {
-		rows = append(rows, []string{goal.Name, amount(goal.Name, goal.Value)})
+		rows = append(rows, []string{goal.Name, Amount(goal.Name, goal.Value)})
 		rows = append(rows, pg.termRows(goal.Name, report.Placement)...)
 	}
 	pg.line()
@@ -59,10 +59,10 @@ func auditVerdict(report *audit.Report) string {
 		return "broken: " + subject + " has " + wrong
 	}
 	if len(report.Faults) > 0 {
-		return "broken: the placement keeps every rule, but the plan has " + counted(len(report.Faults), "fault")
+		return "broken: the placement keeps every rule, but the plan has " + Counted(len(report.Faults), "fault")
 	}
 	if len(report.Misstated) > 0 {
-		return "broken: " + subject + " keeps every rule, but misstates " + counted(len(report.Misstated), "goal")
+		return "broken: " + subject + " keeps every rule, but misstates " + Counted(len(report.Misstated), "goal")
 	}
 	if report.Short {
 		return "broken: " + subject + " keeps every rule, but is not shown to survive " + report.Headroom.Need.String()
@@ -77,7 +77,7 @@ func (pg *page) planFaults(faults []audit.Fault) {
 	if len(faults) == 0 {
 		return
 	}
-	pg.section("Faults of the plan: ", whole(len(faults)))
+	pg.section("Faults of the plan: ", Whole(len(faults)))
 	shown := pg.shown(len(faults), mostRows)
 	for _, fault := range faults[:shown] {
 		if fault.Step == "" {

@@ -8,8 +8,8 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// CellList writes a set of cells as 0,1, and a longer run of them as 0-7.
-func CellList(cells problem.CellSet) string {
+// cellList writes a set of cells as 0,1, and a longer run of them as 0-7.
+func cellList(cells problem.CellSet) string {
 	list := slices.Collect(cells.All())
 	if last := len(list) - 1; last > 1 && list[last]-list[0] == last {
 		return strconv.Itoa(list[0]) + "-" + strconv.Itoa(list[last])
@@ -26,7 +26,7 @@ func spot(p *problem.Problem, h problem.HostID, cells problem.CellSet) string {
 	if cells == 0 {
 		return p.Hosts[h].Name
 	}
-	return p.Hosts[h].Name + "[" + CellList(cells) + "]"
+	return p.Hosts[h].Name + "[" + cellList(cells) + "]"
 }
 
 // cellUsage returns the use of one host's cells, as if each were a host. The resources that are not divided are NaN.
@@ -43,7 +43,7 @@ func (pg *page) cellRows(u usage, h problem.HostID, pl problem.Placement, guests
 	cells := u.cellUsage(h)
 	for cell := range cells.p.Hosts {
 		inCell := slices.DeleteFunc(slices.Clone(guests), func(vm problem.VMID) bool { return !pl.CellsOf(vm).Has(cell) })
-		row := append([]string{"  cell " + strconv.Itoa(cell), whole(len(inCell))}, cells.gauges(problem.HostID(cell))...)
+		row := append([]string{"  cell " + strconv.Itoa(cell), Whole(len(inCell))}, cells.gauges(problem.HostID(cell))...)
 		if named {
 			row = append(row, pg.vmNames(inCell))
 		}

@@ -24,7 +24,7 @@ func CSV(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 		if h == problem.NoHost {
 			return ""
 		}
-		return cell(p.Hosts[h].Name)
+		return CSVText(p.Hosts[h].Name)
 	}
 	// The writer keeps its first error until it is flushed.
 	out := csv.NewWriter(w)
@@ -44,9 +44,9 @@ func CSV(w io.Writer, p *problem.Problem, result *solvers.Result) error {
 		j := journeys[vm]
 		j.conclude(p, result.Placement, vm)
 		from, to := hostName(p.Home(vm)), hostName(result.Placement.Host[vm])
-		row := []string{cell(p.VMs[vm].Name), from, to, j.action, j.wave, cell(strings.Join(j.reasons, "; "))}
+		row := []string{CSVText(p.VMs[vm].Name), from, to, j.action, j.wave, CSVText(strings.Join(j.reasons, "; "))}
 		if sized {
-			row = append(row, cell(SizeText(p.Resources, p.Demand(result.Placement, vm))))
+			row = append(row, CSVText(SizeText(p.Resources, p.Demand(result.Placement, vm))))
 		}
 		if divided {
 			row = append(row, spaced(p.HomeCells(vm)), spaced(result.Placement.CellsOf(vm)))
@@ -85,7 +85,7 @@ func journeysOf(p *problem.Problem, result *solvers.Result) map[problem.VMID]jou
 			}
 			j := journeys[step.VM]
 			if earlier := latest[step.VM]; earlier != nil {
-				_, where := describe(p, earlier)
+				_, where := Describe(p, earlier)
 				j.reasons = append(j.reasons, fmt.Sprintf("wave %s: %s %s", j.wave, j.action, where))
 			}
 			j.action, j.wave = string(step.Action), strconv.Itoa(n+1)
@@ -124,8 +124,8 @@ func (j *journey) conclude(p *problem.Problem, pl problem.Placement, vm problem.
 	}
 }
 
-// cell puts an apostrophe before text that a spreadsheet would run as a formula.
-func cell(text string) string {
+// CSVText puts an apostrophe before text that a spreadsheet would run as a formula.
+func CSVText(text string) string {
 	text = printable.Text(text)
 	if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
 		return "'" + text

@@ -17,7 +17,7 @@ func (pg *page) fleet(result *solvers.Result) {
 	rows := [][]string{{"TYPE", "KEEP", "BUY", "RETIRE", "COST"}}
 	shown := pg.shown(len(fleet.Types), mostHosts)
 	for _, t := range fleet.Types[:shown] {
-		rows = append(rows, []string{t.Name, whole(t.Keep), whole(t.Buy), whole(t.Retire), decimal(t.Cost)})
+		rows = append(rows, []string{t.Name, Whole(t.Keep), Whole(t.Buy), Whole(t.Retire), decimal(t.Cost)})
 	}
 	pg.line()
 	pg.table("lrrrr", rows)

@@ -23,7 +23,7 @@ func Front(w io.Writer, p *problem.Problem, found *front.Front, reports []*headr
 		header, names = append(header, strings.ToUpper(goal.Name), "BOUND"), append(names, goal.Name)
 	}
 	cut := map[solvers.Stop]string{solvers.OutOfTime: "; out of time, so there may be more", solvers.Cancelled: "; interrupted"}[found.Stop]
-	pg.line("front: ", counted(len(found.Points), "answer"), " for ", strings.Join(names, " against "), cut)
+	pg.line("front: ", Counted(len(found.Points), "answer"), " for ", strings.Join(names, " against "), cut)
 	if sentence := movesBuy(p, found.Points); sentence != "" {
 		pg.line(sentence)
 	}
@@ -33,13 +33,13 @@ func Front(w io.Writer, p *problem.Problem, found *front.Front, reports []*headr
 	align := strings.Repeat("r", len(header)+1)
 	rows := [][]string{append(header, "PLAN", "SURVIVES")}
 	for i, point := range found.Points {
-		row := []string{whole(i + 1)}
+		row := []string{Whole(i + 1)}
 		for _, goal := range point.Goals {
-			row = append(row, amount(goal.Name, goal.Value), amount(goal.Name, goal.Bound))
+			row = append(row, Amount(goal.Name, goal.Value), Amount(goal.Name, goal.Bound))
 		}
 		length := "-"
 		if point.Plan != nil && len(point.Plan.Steps) > 0 {
-			length = clock(point.Plan.Seconds())
+			length = Clock(point.Plan.Seconds())
 		}
 		survives := map[headroom.Verdict]string{headroom.Survives: "yes", headroom.Fails: "no", headroom.Unknown: "unknown"}
 		rows = append(rows, append(row, length, survives[reports[i].Verdict]))
@@ -74,14 +74,14 @@ func movesBuy(p *problem.Problem, points []*solvers.Result) string {
 	var parts []string
 	for i, point := range gainful {
 		count, after := int(point.Goals[moves].Value), point.Goals[1-moves].Value
-		subject, verb, object := whole(count), "cut", "it to "+amount(goal.Name(), after)
+		subject, verb, object := Whole(count), "cut", "it to "+Amount(goal.Name(), after)
 		if i == 0 {
-			subject = counted(count, "move")
-			object = fmt.Sprintf("%s from %s to %s", goal.Name(), amount(goal.Name(), before), amount(goal.Name(), after))
+			subject = Counted(count, "move")
+			object = fmt.Sprintf("%s from %s to %s", goal.Name(), Amount(goal.Name(), before), Amount(goal.Name(), after))
 		}
 		if goal == problem.Hosts {
-			if verb, object = "free", whole(int(before-after)); i == 0 {
-				object = counted(int(before-after), "host")
+			if verb, object = "free", Whole(int(before-after)); i == 0 {
+				object = Counted(int(before-after), "host")
 			}
 		}
 		if count == 1 {

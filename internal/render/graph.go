@@ -37,9 +37,9 @@ func (g graph) criticalEdge(from, to int) bool {
 // label returns the lines of a step's box, escaped and joined.
 func (g graph) label(i int, escape func(string) string, newLine string) string {
 	step := &g.steps[i]
-	vm, where := describe(g.p, step)
+	vm, where := Describe(g.p, step)
 	title := strings.TrimSuffix(fmt.Sprintf("%d %s %s", i+1, step.Action, vm), " ")
-	lines := []string{title, where, clock(step.Start) + " to " + clock(step.End)}
+	lines := []string{title, where, Clock(step.Start) + " to " + Clock(step.End)}
 	for n, line := range lines {
 		lines[n] = escape(printable.Text(line))
 	}

@@ -5,10 +5,7 @@ package render
 
 import (
 	"bufio"
-	"fmt"
 	"io"
-	"math"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -69,7 +66,7 @@ func (pg *page) shown(count, most int) int {
 // more says how many rows were left off a list.
 func (pg *page) more(hidden int) {
 	if hidden > 0 {
-		pg.line("  and ", whole(hidden), " more (--all lists them)")
+		pg.line("  and ", Whole(hidden), " more (--all lists them)")
 	}
 }
 
@@ -80,7 +77,7 @@ func (pg *page) names(count int, nameOf func(int) string) string {
 		names[i] = nameOf(i)
 	}
 	if hidden := count - len(names); hidden > 0 {
-		return strings.Join(names, ", ") + " and " + whole(hidden) + " more"
+		return strings.Join(names, ", ") + " and " + Whole(hidden) + " more"
 	}
 	return strings.Join(names, ", ")
 }
@@ -128,51 +125,11 @@ func columns(align string, rows [][]string) []string {
 }
 
 // Table writes rows in columns.
-func Table(w io.Writer, rows [][]string) error {
+func Table(w io.Writer, rows [][]string) error { return Aligned(w, "", rows) }
+
+// Aligned is [Table] with l or r for each column. Any further ones go left.
+func Aligned(w io.Writer, align string, rows [][]string) error {
 	pg := newPage(w, nil, Options{})
-	pg.table("", rows)
+	pg.table(align, rows)
 	return pg.out.Flush()
-}
-
-// whole writes a count with commas between its thousands.
-func whole(n int) string { return grouped(strconv.Itoa(n)) }
-
-func grouped(number string) string {
-	digits, _, _ := strings.Cut(number, ".")
-	first := len(digits) - len(strings.TrimPrefix(digits, "-"))
-	for at := len(digits) - 3; at > first; at -= 3 {
-		number = number[:at] + "," + number[at:]
-	}
-	return number
-}
-
-// counted writes a count and its noun, such as 1 host or 2 breaches.
-func counted(n int, noun string) string {
-	switch {
-	case n == 1:
-		return "1 " + noun
-	case strings.HasSuffix(noun, "ch"):
-		return whole(n) + " " + noun + "es"
-	}
-	return whole(n) + " " + noun + "s"
-}
-
-// amount writes a goal's value in its unit, or a dash for none.
-func amount(goal string, value float64) string {
-	switch {
-	case math.IsInf(value, 0) || math.IsNaN(value):
-		return "-"
-	case goal == problem.Balance.Name():
-		return fmt.Sprintf("%.1f%%", 100*value)
-	case goal == problem.Energy.Name():
-		return decimal(value) + " W"
-	}
-	return decimal(value)
-}
-
-func decimal(value float64) string {
-	if math.Abs(value) < 1 {
-		return strconv.FormatFloat(value, 'g', 4, 64)
-	}
-	return grouped(strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(value, 'f', 2, 64), "0"), "."))
 }

@@ -2,9 +2,7 @@ package render
 
 import (
 	"cmp"
-	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -64,8 +62,8 @@ func (pg *page) plan(result *solvers.Result) {
 		return
 	}
 	waves := result.Plan.Waves()
-	pg.section("Plan: ", counted(len(steps), "step"), " in ", counted(len(waves), "wave"), ", about ", clock(result.Plan.Seconds()))
-	pg.line(effort(result.Plan))
+	pg.section("Plan: ", Counted(len(steps), "step"), " in ", Counted(len(waves), "wave"), ", about ", Clock(result.Plan.Seconds()))
+	pg.line(Effort(result.Plan))
 	if slices.ContainsFunc(steps, func(step plan.Step) bool { return step.Action == plan.Evict }) {
 		pg.line("The scheduler chooses where an evicted pod's replacement runs: the targets below are expected, not enforced.")
 	}
@@ -82,7 +80,7 @@ func (pg *page) plan(result *solvers.Result) {
 	}
 	lines := columns("lrlllr", rows)
 	for n, wave := range waves[:wavesShown] {
-		pg.section("Wave ", whole(n+1), ": ", counted(len(wave), "step"))
+		pg.section("Wave ", Whole(n+1), ": ", Counted(len(wave), "step"))
 		shown := pg.shown(len(wave), ofEach)
 		for _, line := range lines[:shown] {
 			pg.line(line)
@@ -91,39 +89,39 @@ func (pg *page) plan(result *solvers.Result) {
 		pg.more(len(wave) - shown)
 	}
 	if hidden := len(waves) - wavesShown; hidden > 0 {
-		pg.section("and ", whole(hidden), " more waves (--all lists them)")
+		pg.section("and ", Whole(hidden), " more waves (--all lists them)")
 	}
 }
 
-// effort says in a line what a plan moves, and what sets its length.
-func effort(steps *plan.Plan) string {
+// Effort says in a line what a plan moves, and what sets its length.
+func Effort(steps *plan.Plan) string {
 	parked := 0
 	for i := range steps.Steps {
 		if steps.Steps[i].Parking {
 			parked++
 		}
 	}
-	text := counted(steps.Moves(), "move")
+	text := Counted(steps.Moves(), "move")
 	if parked > 0 {
-		text += " (" + whole(parked) + " for parking)"
+		text += " (" + Whole(parked) + " for parking)"
 	}
 	if bytes := steps.Bytes(); bytes > 0 {
 		text += ", " + problem.Resource{Bytes: true}.Format(int64(min(bytes, problem.MaxTotal))) + " of memory sent"
 	}
-	return text + "; the critical path has " + counted(len(steps.CriticalPath()), "step")
+	return text + "; the critical path has " + Counted(len(steps.CriticalPath()), "step")
 }
 
 func (pg *page) stepRow(index int, step *plan.Step) []string {
-	vm, where := describe(pg.p, step)
+	vm, where := Describe(pg.p, step)
 	after := ""
 	if len(step.After) > 0 {
 		after = "after " + pg.names(len(step.After), func(i int) string { return strconv.Itoa(step.After[i] + 1) })
 	}
-	return []string{"", strconv.Itoa(index + 1), string(step.Action), vm, where, clock(step.End - step.Start), after}
+	return []string{"", strconv.Itoa(index + 1), string(step.Action), vm, where, Clock(step.End - step.Start), after}
 }
 
-// describe returns the name of a step's VM, if it has one, and where the step takes place.
-func describe(p *problem.Problem, step *plan.Step) (vm, where string) {
+// Describe returns the name of a step's VM, if it has one, and where the step takes place.
+func Describe(p *problem.Problem, step *plan.Step) (vm, where string) {
 	if step.VM == plan.NoVM {
 		return "", p.Hosts[step.Host].Name
 	}
@@ -150,17 +148,4 @@ func describe(p *problem.Problem, step *plan.Step) (vm, where string) {
 		where += " (parking)"
 	}
 	return p.VMs[step.VM].Name, where
-}
-
-// clock writes an estimate in its two largest units, such as 45s, 5m10s or 2h05m.
-func clock(seconds float64) string {
-	seconds = math.Round(seconds)
-	minutes := math.Floor(seconds / 60)
-	switch {
-	case minutes == 0:
-		return fmt.Sprintf("%.0fs", seconds)
-	case minutes < 60:
-		return fmt.Sprintf("%.0fm%02.0fs", minutes, math.Mod(seconds, 60))
-	}
-	return fmt.Sprintf("%.0fh%02.0fm", math.Floor(minutes/60), math.Mod(minutes, 60))
 }

@@ -63,12 +63,12 @@ func progressText(elapsed time.Duration, best *solvers.Progress) string {
 		return text + "  looking for a first placement"
 	}
 	if best.Unplaced > 0 {
-		text += "  " + whole(best.Unplaced) + " unplaced"
+		text += "  " + Whole(best.Unplaced) + " unplaced"
 	}
 	for _, goal := range best.Goals {
-		text += "  " + goal.Name + " " + amount(goal.Name, goal.Value)
+		text += "  " + goal.Name + " " + Amount(goal.Name, goal.Value)
 		if goal.Bound < goal.Value && !math.IsInf(goal.Bound, -1) {
-			text += " (bound " + amount(goal.Name, goal.Bound) + ")"
+			text += " (bound " + Amount(goal.Name, goal.Bound) + ")"
 		}
 	}
 	return printable.Text(text) + "  Ctrl-C stops here"

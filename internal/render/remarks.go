@@ -25,7 +25,7 @@ func Ledger(w io.Writer, format string, ledger *export.Ledger, o Options) error 
 	pg.line("Import (", format, "):")
 	width := 0
 	for _, entry := range ledger.Entries {
-		width = max(width, len(whole(entry.Count)))
+		width = max(width, len(Whole(entry.Count)))
 	}
 	row := func(heading, count, text string) {
 		pg.line(fmt.Sprintf("  %-9s  %*s  %s", heading, width, count, text))
@@ -36,13 +36,13 @@ func Ledger(w io.Writer, format string, ledger *export.Ledger, o Options) error 
 		for _, entry := range entries[:shown] {
 			count := ""
 			if entry.Count > 0 {
-				count = whole(entry.Count)
+				count = Whole(entry.Count)
 			}
 			row(heading, count, pg.ledgerLine(entry))
 			heading = ""
 		}
 		if hidden := len(entries) - shown; hidden > 0 {
-			row("", "", "and "+whole(hidden)+" more lines (--all lists them)")
+			row("", "", "and "+Whole(hidden)+" more lines (--all lists them)")
 		}
 	}
 	pg.line()
@@ -57,7 +57,7 @@ func (pg *page) ledgerLine(entry export.Entry) string {
 	if pg.All || len(entry.Names) <= mostInLedger {
 		return text + ": " + strings.Join(entry.Names, ", ")
 	}
-	return text + ": " + strings.Join(entry.Names[:mostInLedger], ", ") + " and " + whole(len(entry.Names)-mostInLedger) + " more"
+	return text + ": " + strings.Join(entry.Names[:mostInLedger], ", ") + " and " + Whole(len(entry.Names)-mostInLedger) + " more"
 }
 
 // Aside writes what a user must know of a result that is printed as a table, script or drawing. For
@@ -89,9 +89,9 @@ func (pg *page) startup() {
 		return
 	}
 	const flag = " (--count-powered-off keeps room for them)"
-	vms := counted(pg.Startup.VMs, "powered-off VM")
+	vms := Counted(pg.Startup.VMs, "powered-off VM")
 	if pg.Startup.Fits {
-		pg.line("Starting the ", vms, " too would take ", counted(pg.Startup.Hosts, "host"), " in all", flag)
+		pg.line("Starting the ", vms, " too would take ", Counted(pg.Startup.Hosts, "host"), " in all", flag)
 	} else {
 		pg.line("Starting the ", vms, " too would not fit: no room was found, even with every host on")
 	}
@@ -111,7 +111,7 @@ func (pg *page) cautions(result *solvers.Result) {
 	}
 	shown := pg.shown(len(warnings), mostWarnings)
 	for _, warning := range warnings[:shown] {
-		pg.line("  ", warning.Text, " (", whole(len(warning.VMs)), "): ", pg.vmNames(warning.VMs))
+		pg.line("  ", warning.Text, " (", Whole(len(warning.VMs)), "): ", pg.vmNames(warning.VMs))
 	}
 	pg.more(len(warnings) - shown)
 }

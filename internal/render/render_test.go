@@ -81,12 +81,12 @@ func TestNamesCannotCommandTheTerminal(t *testing.T) {
 }
 
 func TestRoundingHidesNoGapOrOverload(t *testing.T) {
-	assert.Equal(t, "<0.1%", gap(solvers.GoalValue{Value: 100_001, Bound: 100_000}))
-	assert.Equal(t, "-", gap(solvers.GoalValue{Value: 0, Bound: math.Inf(-1)}))
-	assert.Equal(t, "101%", percent(1.0001))
-	assert.Equal(t, "0.0042", amount("cost", 0.0042))
-	assert.Equal(t, "-123,456.5", amount("cost", -123456.5))
-	assert.Equal(t, "1,000 W", amount("energy", 1000))
+	assert.Equal(t, "<0.1%", Gap(solvers.GoalValue{Value: 100_001, Bound: 100_000}))
+	assert.Equal(t, "-", Gap(solvers.GoalValue{Value: 0, Bound: math.Inf(-1)}))
+	assert.Equal(t, "101%", Percent(1.0001))
+	assert.Equal(t, "0.0042", Amount("cost", 0.0042))
+	assert.Equal(t, "-123,456.5", Amount("cost", -123456.5))
+	assert.Equal(t, "1,000 W", Amount("energy", 1000))
 }
 
 func TestProgressLineIsThrottledCutToWidthAndErased(t *testing.T) {

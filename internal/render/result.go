@@ -3,7 +3,6 @@ package render
 import (
 	"fmt"
 	"io"
-	"math"
 	"strings"
 	"time"
 
@@ -121,22 +120,22 @@ func (c change) none() bool {
 
 func (c change) summary() string {
 	if !c.running {
-		return counted(c.placed, "VM") + " on " + counted(c.hostsAfter, "host")
+		return Counted(c.placed, "VM") + " on " + Counted(c.hostsAfter, "host")
 	}
-	text := fmt.Sprintf("%s before, %s after; %s moved", counted(c.hostsBefore, "host"), whole(c.hostsAfter), counted(len(c.moved), "VM"))
+	text := fmt.Sprintf("%s before, %s after; %s moved", Counted(c.hostsBefore, "host"), Whole(c.hostsAfter), Counted(len(c.moved), "VM"))
 	if c.shifted > 0 {
-		text += ", " + whole(c.shifted) + " of them within a host"
+		text += ", " + Whole(c.shifted) + " of them within a host"
 	}
 	for _, part := range []struct {
 		count int
 		verb  string
 	}{{c.resized, "resized"}, {c.launched, "started"}, {c.stopped, "stopped"}} {
 		if part.count > 0 {
-			text += ", " + whole(part.count) + " " + part.verb
+			text += ", " + Whole(part.count) + " " + part.verb
 		}
 	}
 	if len(c.started) > 0 {
-		text += ", " + counted(len(c.started), "new VM") + " placed"
+		text += ", " + Counted(len(c.started), "new VM") + " placed"
 	}
 	return text
 }
@@ -169,10 +168,10 @@ func verdict(result *solvers.Result, c change) string {
 func faults(unplaced, breaches int) string {
 	var parts []string
 	if unplaced > 0 {
-		parts = append(parts, counted(unplaced, "VM")+" left out")
+		parts = append(parts, Counted(unplaced, "VM")+" left out")
 	}
 	if breaches > 0 {
-		parts = append(parts, counted(breaches, "breach"))
+		parts = append(parts, Counted(breaches, "breach"))
 	}
 	return strings.Join(parts, " and ")
 }
@@ -192,27 +191,13 @@ func (pg *page) goals(result *solvers.Result, c change) {
 		case moves && c.running:
 			row = append(row, "-")
 		case c.running:
-			row = append(row, amount(goal.Name, pg.p.ActiveGoals()[i].Value(pg.p, c.start)))
+			row = append(row, Amount(goal.Name, pg.p.ActiveGoals()[i].Value(pg.p, c.start)))
 		}
-		rows = append(rows, append(row, amount(goal.Name, goal.Value), amount(goal.Name, goal.Bound), gap(goal)))
+		rows = append(rows, append(row, Amount(goal.Name, goal.Value), Amount(goal.Name, goal.Bound), Gap(goal)))
 		rows = append(rows, pg.termRows(goal.Name, placements...)...)
 	}
 	pg.line()
 	pg.table("lrrrr", rows)
-}
-
-// gap shows 0% only for a goal that is at its bound.
-func gap(goal solvers.GoalValue) string {
-	switch share := goal.Gap(); {
-	case math.IsInf(share, 0) || math.IsNaN(share):
-		return "-"
-	case share == 0:
-		return "0%"
-	case share < 0.001:
-		return "<0.1%"
-	default:
-		return fmt.Sprintf("%.1f%%", 100*share)
-	}
 }
 
 // leftOut lists the unplaced VMs by reason, in the order in which the reasons first appear.
@@ -228,7 +213,7 @@ func (pg *page) leftOut(unplaced []solvers.Unplaced) {
 		}
 		vms[left.Reason] = append(vms[left.Reason], left.VM)
 	}
-	pg.section("Left out: ", whole(len(unplaced)))
+	pg.section("Left out: ", Whole(len(unplaced)))
 	hidden := len(unplaced)
 	for _, reason := range reasons[:pg.shown(len(reasons), mostRows)] {
 		pg.line("  ", pg.vmNames(vms[reason]), ": ", reason)
@@ -242,7 +227,7 @@ func (pg *page) breaches(title string, violations []problem.Violation, dated boo
 	if len(violations) == 0 {
 		return
 	}
-	pg.section(title, ": ", whole(len(violations)))
+	pg.section(title, ": ", Whole(len(violations)))
 	shown := pg.shown(len(violations), mostRows)
 	room := shown
 	for _, old := range []bool{false, true} {
@@ -275,7 +260,7 @@ func (pg *page) newVMs(vms []problem.VMID, pl problem.Placement) {
 	for i := range rows {
 		rows[i] = []string{"", pg.p.VMs[vms[i]].Name, "-> " + spot(pg.p, pl.Host[vms[i]], pl.CellsOf(vms[i]))}
 	}
-	pg.section("New VMs: ", whole(len(vms)))
+	pg.section("New VMs: ", Whole(len(vms)))
 	pg.table("", rows)
 	pg.more(len(vms) - len(rows))
 }
@@ -284,6 +269,3 @@ func (pg *page) newVMs(vms []problem.VMID, pl problem.Placement) {
 func Verdict(p *problem.Problem, r *solvers.Result) string {
 	return verdict(r, changeTo(p, r.Placement))
 }
-
-// The wording of figures, which the HTML report shares.
-var Whole, Counted, Amount, Gap, Percent, Clock, Effort, Describe = whole, counted, amount, gap, percent, clock, effort, describe

@@ -33,7 +33,7 @@ func Schedule(w io.Writer, b Batch, o Options) error {
 	}
 	pg.line(b.Solver, ": ", b.Headline(), cut)
 	if len(b.Skipped) > 0 {
-		pg.section("Cannot run: ", counted(len(b.Skipped), "task"))
+		pg.section("Cannot run: ", Counted(len(b.Skipped), "task"))
 		for _, line := range b.SkippedLines(o) {
 			pg.line("  ", line)
 		}
@@ -44,7 +44,7 @@ func Schedule(w io.Writer, b Batch, o Options) error {
 	pg.table("lrrrrrr", fleet[:1+shown])
 	pg.more(len(fleet) - 1 - shown)
 
-	pg.section("Front: ", counted(len(b.Front), "schedule"), ", each checked")
+	pg.section("Front: ", Counted(len(b.Front), "schedule"), ", each checked")
 	shown = pg.shown(len(b.Front), mostRows)
 	pg.table("rrrrrr", b.FrontTable(shown))
 	pg.more(len(b.Front) - shown)
@@ -52,7 +52,7 @@ func Schedule(w io.Writer, b Batch, o Options) error {
 		pg.line("--pick N chooses another point.")
 	}
 
-	pg.section("Schedule of point ", whole(b.Chosen+1))
+	pg.section("Schedule of point ", Whole(b.Chosen+1))
 	shown = pg.shown(len(chosen.Runs), mostRuns)
 	pg.table("lrrr", b.RunTable(shown, o))
 	pg.more(len(chosen.Runs) - shown)
@@ -62,7 +62,7 @@ func Schedule(w io.Writer, b Batch, o Options) error {
 // Headline sums up the chosen schedule.
 func (b Batch) Headline() string {
 	chosen := b.Front[b.Chosen]
-	return fmt.Sprintf("%s in %s, for %s kWh", counted(len(chosen.Runs), "task"), Span(chosen.Makespan), KWh(chosen.Energy))
+	return fmt.Sprintf("%s in %s, for %s kWh", Counted(len(chosen.Runs), "task"), Span(chosen.Makespan), KWh(chosen.Energy))
 }
 
 // Span writes a time of a schedule, which may be less than a second.
@@ -70,7 +70,7 @@ func Span(seconds float64) string {
 	if seconds < 59.5 {
 		return decimal(seconds) + "s"
 	}
-	return clock(seconds)
+	return Clock(seconds)
 }
 
 func tenths(value float64) string { return grouped(fmt.Sprintf("%.1f", value)) }
@@ -96,14 +96,14 @@ func (b Batch) SkippedLines(o Options) []string {
 	pg := page{Options: o}
 	for i, reason := range lines {
 		list := names[reason]
-		lines[i] = fmt.Sprintf("%s (%s): %s", reason, whole(len(list)), pg.names(len(list), func(i int) string { return list[i] }))
+		lines[i] = fmt.Sprintf("%s (%s): %s", reason, Whole(len(list)), pg.names(len(list), func(i int) string { return list[i] }))
 	}
 	return lines
 }
 
 // FleetTitle gives the fleet's size and origin.
 func (b Batch) FleetTitle() string {
-	size := fmt.Sprintf("%s in %s on %s", counted(b.Cores(), "core"), counted(len(b.VMs), "VM"), counted(len(b.Hosts), "host"))
+	size := fmt.Sprintf("%s in %s on %s", Counted(b.Cores(), "core"), Counted(len(b.VMs), "VM"), Counted(len(b.Hosts), "host"))
 	if b.DefaultFleet {
 		return "Default fleet: " + size + " (--fleet gives your own)"
 	}
@@ -114,7 +114,7 @@ func (b Batch) FleetTitle() string {
 func (b Batch) FleetTable() [][]string {
 	figures := func(vm batch.VM) []string {
 		host := b.Hosts[vm.Host]
-		return []string{whole(vm.Cores), decimal(vm.Speed), decimal(host.BusyWatts), decimal(host.IdleWatts)}
+		return []string{Whole(vm.Cores), decimal(vm.Speed), decimal(host.BusyWatts), decimal(host.IdleWatts)}
 	}
 	rows := [][]string{{"VMS", "COUNT", "CORES EACH", "SPEED", "BUSY W/CORE", "IDLE W/CORE"}}
 	for rest := b.VMs; len(rest) > 0; {
@@ -125,7 +125,7 @@ func (b Batch) FleetTable() [][]string {
 		if count > 1 {
 			name += " to " + rest[count-1].Name
 		}
-		rows, rest = append(rows, append([]string{name, whole(count)}, shared...)), rest[count:]
+		rows, rest = append(rows, append([]string{name, Whole(count)}, shared...)), rest[count:]
 	}
 	return rows
 }
@@ -146,7 +146,7 @@ func (b Batch) FrontTable(count int) [][]string {
 			mark = "chosen"
 		}
 		rows = append(rows, []string{
-			whole(i + 1), Span(point.Makespan), tenths(point.Makespan), gapTo(b.Bounds.Makespan, point.Makespan),
+			Whole(i + 1), Span(point.Makespan), tenths(point.Makespan), gapTo(b.Bounds.Makespan, point.Makespan),
 			KWh(point.Energy), gapTo(b.Bounds.Energy, point.Energy), mark,
 		})
 	}
@@ -155,7 +155,7 @@ func (b Batch) FrontTable(count int) [][]string {
 
 // gapTo leaves out what is only the rounding of sums.
 func gapTo(bound, value float64) string {
-	return gap(solvers.GoalValue{Value: value, Bound: bound * (1 + 1e-8)})
+	return Gap(solvers.GoalValue{Value: value, Bound: bound * (1 + 1e-8)})
 }
 
 // ByStart returns the runs of the chosen schedule in order of start.
@@ -173,14 +173,14 @@ func (b Batch) RunTable(count int, o Options) [][]string {
 	for _, run := range runs[:min(count, len(runs))] {
 		shares := make([]string, pg.shown(len(run.Shares), mostShares))
 		for i := range shares {
-			shares[i] = whole(run.Shares[i].Cores) + " of " + b.VMs[run.Shares[i].VM].Name
+			shares[i] = Whole(run.Shares[i].Cores) + " of " + b.VMs[run.Shares[i].VM].Name
 		}
 		where := strings.Join(shares, ", ")
 		if hidden := len(run.Shares) - len(shares); hidden > 0 {
-			where += " and " + counted(hidden, "more VM")
+			where += " and " + Counted(hidden, "more VM")
 		}
 		task := b.Tasks[run.Task]
-		rows = append(rows, []string{task.Name, whole(task.Cores), Span(run.Start), Span(run.End), where})
+		rows = append(rows, []string{task.Name, Whole(task.Cores), Span(run.Start), Span(run.End), where})
 	}
 	return rows
 }

@@ -17,7 +17,7 @@ func ServiceTable(p *problem.Problem, pl problem.Placement, compared bool) [][]s
 	if !compared {
 		rows := [][]string{{"Service", "VMs", "Rate", "Required"}}
 		for _, s := range after {
-			rows = append(rows, []string{s.Name, whole(len(s.VMs)), decimal(s.Served), decimal(s.Required)})
+			rows = append(rows, []string{s.Name, Whole(len(s.VMs)), decimal(s.Served), decimal(s.Required)})
 		}
 		return rows
 	}
@@ -25,7 +25,7 @@ func ServiceTable(p *problem.Problem, pl problem.Placement, compared bool) [][]s
 	for i, was := range resultfile.ServicesOf(p, p.Start()) {
 		s := after[i]
 		rows = append(rows, []string{
-			s.Name, whole(len(was.VMs)), whole(len(s.VMs)), decimal(was.Served), decimal(s.Served), decimal(s.Required),
+			s.Name, Whole(len(was.VMs)), Whole(len(s.VMs)), decimal(was.Served), decimal(s.Served), decimal(s.Required),
 		})
 	}
 	return rows
@@ -58,7 +58,7 @@ func (pg *page) serviceVMs(pl problem.Placement) {
 	for i, vm := range vms[:len(rows)] {
 		rows[i] = []string{"", pg.p.VMs[vm].Name, "on " + pg.p.Hosts[pl.Host[vm]].Name, SizeText(pg.p.Resources, pg.p.Demand(pl, vm))}
 	}
-	pg.section("VMs of services: ", whole(len(vms)))
+	pg.section("VMs of services: ", Whole(len(vms)))
 	pg.table("", rows)
 	pg.more(len(vms) - len(rows))
 }

@@ -19,8 +19,8 @@ type Replay struct {
 
 // Headline says what was replayed.
 func (r Replay) Headline() string {
-	return fmt.Sprintf("%s on %s, %s of %s, in the %s model", counted(len(r.Problem.VMs), "VM"), counted(len(r.Problem.Hosts), "host"),
-		counted(r.Steps(), "step"), Span(r.Step), r.Model)
+	return fmt.Sprintf("%s on %s, %s of %s, in the %s model", Counted(len(r.Problem.VMs), "VM"), Counted(len(r.Problem.Hosts), "host"),
+		Counted(r.Steps(), "step"), Span(r.Step), r.Model)
 }
 
 // Table has a header and a row for each policy.
@@ -31,9 +31,9 @@ func (r Replay) Table() [][]string {
 	percent := func(share float64) string { return fmt.Sprintf("%.4f%%", 100*share) }
 	for _, o := range r.Runs {
 		rows = append(rows, []string{
-			o.Policy, KWh(o.EnergyKWh), grouped(fmt.Sprintf("%.2f", o.NetworkKWh)), tenths(meanHosts(o)), whole(o.Migrations),
+			o.Policy, KWh(o.EnergyKWh), grouped(fmt.Sprintf("%.2f", o.NetworkKWh)), tenths(meanHosts(o)), Whole(o.Migrations),
 			tenths(o.BytesMoved / (1 << 30)), percent(o.SLATAH), percent(o.PDM), fmt.Sprintf("%.2e", o.SLAV()), percent(o.Unserved),
-			whole(o.Shutdowns), whole(o.Refused),
+			Whole(o.Shutdowns), Whole(o.Refused),
 		})
 	}
 	return rows
@@ -63,7 +63,7 @@ func (r Replay) WriteCSV(w io.Writer) error {
 		"slatah", "pdm", "slav", "unserved", "shutdowns", "refused",
 	}}
 	for _, o := range r.Runs {
-		row := []string{cell(o.Policy)}
+		row := []string{CSVText(o.Policy)}
 		for _, value := range []float64{
 			o.EnergyKWh, o.NetworkKWh, meanHosts(o), float64(o.Migrations), o.BytesMoved,
 			o.SLATAH, o.PDM, o.SLAV(), o.Unserved, float64(o.Shutdowns), float64(o.Refused),

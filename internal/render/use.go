@@ -97,7 +97,7 @@ func (pg *page) useByHost(u usage, pl problem.Placement) {
 		} else if u.vms[h] == 0 && !pg.p.Hosts[h].KeepOn {
 			name += " (spare)"
 		}
-		row := append([]string{name, whole(u.vms[h])}, u.gauges(h)...)
+		row := append([]string{name, Whole(u.vms[h])}, u.gauges(h)...)
 		if named {
 			row = append(row, pg.vmNames(slices.DeleteFunc(slices.Clone(guests[h]), func(vm problem.VMID) bool { return pl.CellsOf(vm) != 0 })))
 		}
@@ -115,7 +115,7 @@ func (u usage) gauges(h problem.HostID) []string {
 	}
 	show := gauge
 	if len(resources) > mostBars {
-		show = percent
+		show = Percent
 	}
 	cells := make([]string, len(resources))
 	for r := range cells {
@@ -140,7 +140,7 @@ func (pg *page) useByResource(u usage) {
 		if lowest > highest {
 			lowest, highest = math.NaN(), math.NaN()
 		}
-		rows = append(rows, []string{resource.Name, gauge(load / capacity), percent(lowest), percent(highest)})
+		rows = append(rows, []string{resource.Name, gauge(load / capacity), Percent(lowest), Percent(highest)})
 	}
 	pg.line()
 	pg.table("llrr", rows)
@@ -157,7 +157,7 @@ func (pg *page) hostsByFullness(u usage, cells []float64) {
 	if len(cells) > 0 {
 		pg.histogram("CELLS", cells)
 	}
-	pg.line("--all lists the ", counted(len(u.on), "host"), " and their VMs.")
+	pg.line("--all lists the ", Counted(len(u.on), "host"), " and their VMs.")
 }
 
 func (pg *page) histogram(heading string, shares []float64) {
@@ -179,7 +179,7 @@ func (pg *page) histogram(heading string, shares []float64) {
 	rows := [][]string{{"FULLEST RESOURCE", heading}}
 	for _, band := range bands {
 		if band.count > 0 {
-			rows = append(rows, []string{band.name, whole(band.count), bar(float64(band.count) / float64(len(shares)))})
+			rows = append(rows, []string{band.name, Whole(band.count), bar(float64(band.count) / float64(len(shares)))})
 		}
 	}
 	pg.line()
@@ -190,7 +190,7 @@ func gauge(share float64) string {
 	if math.IsNaN(share) {
 		return "-"
 	}
-	return fmt.Sprintf("%s %4s", bar(share), percent(share))
+	return fmt.Sprintf("%s %4s", bar(share), Percent(share))
 }
 
 func bar(share float64) string {
@@ -199,17 +199,4 @@ func bar(share float64) string {
 		filled = max(filled, 1)
 	}
 	return strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled)
-}
-
-// percent never rounds an overload down to 100%.
-func percent(share float64) string {
-	switch {
-	case math.IsNaN(share):
-		return "-"
-	case math.IsInf(share, 1):
-		return "over"
-	case share > 1:
-		share = max(share, 1.01)
-	}
-	return fmt.Sprintf("%.0f%%", 100*share)
 }

@@ -1,10 +1,8 @@
-package main
+package answer
 
 import (
 	"context"
 	"fmt"
-	"slices"
-	"time"
 
 	"github.com/stowage-solver/stowage/headroom"
 	"github.com/stowage-solver/stowage/instances/resultfile"
@@ -21,14 +19,6 @@ func switchedOff(p *problem.Problem) (count int) {
 		}
 	}
 	return count
-}
-
-// startupTime is the part of the solver's time that is kept for [sizeStartup]. Zero means no limit, in both.
-func startupTime(left time.Duration, p *problem.Problem) time.Duration {
-	if left == 0 || switchedOff(p) == 0 {
-		return 0
-	}
-	return min(left/8, 200*time.Millisecond+50*time.Microsecond*time.Duration(len(p.VMs)))
 }
 
 // sizeStartup finds how many hosts it would take to start, from the result, the VMs that are switched
@@ -49,12 +39,12 @@ func sizeStartup(
 	allOn.NoPlan = "it is only sized"
 	verdict, err := problem.Check(allOn, result.Placement)
 	if err != nil {
-		return nil, badInput{fmt.Errorf("with every VM switched on: %w", err)}
+		return nil, invalid{fmt.Errorf("with every VM switched on: %w", err)}
 	}
 	end, breaches := result.Placement, verdict.Violations
 	startup.Fits = noWorse(breaches, result.Violations)
 	if startup.Fits && need.Spare > 0 {
-		report, err := judgeHeadroom(ctx, allOn, end, need, o.TimeLimit/4)
+		report, err := Headroom(ctx, allOn, end, need, o.TimeLimit/4)
 		if err != nil {
 			return nil, err
 		}
@@ -75,9 +65,17 @@ func sizeStartup(
 
 // noWorse reports whether each breach is one of those before, and no larger.
 func noWorse(breaches, before []problem.Violation) bool {
-	return !slices.ContainsFunc(breaches, func(breach problem.Violation) bool {
-		return !slices.ContainsFunc(before, func(was problem.Violation) bool {
-			return was.Rule == breach.Rule && was.Where == breach.Where && was.Amount >= breach.Amount
-		})
-	})
+	type place struct{ rule, where string }
+	largest := make(map[place]problem.Violation, len(before))
+	for _, was := range before {
+		if at := (place{was.Rule, was.Where}); was.Amount >= largest[at].Amount {
+			largest[at] = was
+		}
+	}
+	for _, breach := range breaches {
+		if was, old := largest[place{breach.Rule, breach.Where}]; !old || was.Amount < breach.Amount {
+			return false
+		}
+	}
+	return true
 }
