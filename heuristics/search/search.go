@@ -30,18 +30,14 @@ func (solver Solver) Place(ctx context.Context, m *problem.Model, o solvers.Opti
 	s := problem.NewState(m)
 	s.Assign(m.Homes())
 	heuristics.Fill(ctx, s, heuristics.FFD)
-	return solver.improve(ctx, s, exact.NewProver(m), o), nil
+	return solver.Improve(ctx, s, exact.NewProver(m), o), nil
 }
 
 // Improve searches from a state, which it takes over, and returns the best answer that it finds.
 //
 // With a deadline on the context it runs until then, or until every goal meets its bound. With
 // none it stops after an amount of work that depends only on the problem.
-func Improve(ctx context.Context, s *problem.State, prover *exact.Prover, o solvers.Options) solvers.Answer {
-	return Solver{}.improve(ctx, s, prover, o)
-}
-
-func (solver Solver) improve(ctx context.Context, s *problem.State, prover *exact.Prover, o solvers.Options) solvers.Answer {
+func (solver Solver) Improve(ctx context.Context, s *problem.State, prover *exact.Prover, o solvers.Options) solvers.Answer {
 	t := newTeam(ctx, s, prover, o)
 	t.mostWork, t.usedPatterns = solver.Work, solver.Work > 0
 	deadline, timed := ctx.Deadline()

@@ -17,24 +17,28 @@ import (
 
 // Solver optimises every goal in order of priority, on all threads, and stops early when each is
 // at its bound.
-type Solver struct{}
+type Solver struct {
+	// Work, if not 0, makes a run with no time limit hastier: see [search.Solver].
+	Work int64
+}
 
 // Name implements [solvers.Solver].
 func (Solver) Name() string { return "auto" }
 
 // Place implements [solvers.Solver].
-func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+func (solver Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
 	if len(m.Problem.Services()) > 0 {
-		return placeServices(ctx, m, o)
+		return solver.placeServices(ctx, m, o)
 	}
 	s, prover := construct(ctx, m, o.Threads), exact.NewProver(m)
+	engine := search.Solver{Work: solver.Work}
 	if !provable(m) {
-		return search.Improve(ctx, s, prover, o), nil
+		return engine.Improve(ctx, s, prover, o), nil
 	}
 	// The proof comes after a search of fixed length, so that a long time limit need not be used up.
 	brief := o
 	brief.TimeLimit = 0
-	searched := search.Improve(ctx, s, prover, brief)
+	searched := engine.Improve(ctx, s, prover, brief)
 	answer, proved := bnb.Finish(ctx, m, prover, searched, max(proofWork, int64(o.TimeLimit)/3))
 	answer = keepProofs(m.Problem, answer, searched)
 	if proved || o.TimeLimit == 0 || ctx.Err() != nil {
@@ -42,7 +46,7 @@ func (Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) (s
 	}
 	s = problem.NewState(m)
 	s.Adopt(answer.Placement)
-	return keepProofs(m.Problem, search.Improve(ctx, s, prover, o), answer), nil
+	return keepProofs(m.Problem, engine.Improve(ctx, s, prover, o), answer), nil
 }
 
 const (

@@ -14,7 +14,7 @@ func (Solver) Molds() {}
 
 // placeServices first places the ordinary VMs around the services as they run, once for the goals
 // and once with the fewest moves, and then molds the services from both.
-func placeServices(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
+func (solver Solver) placeServices(ctx context.Context, m *problem.Model, o solvers.Options) (solvers.Answer, error) {
 	p := m.Problem
 	spare, ordinary := make([]bool, len(p.VMs)), len(p.VMs)
 	for _, service := range p.Services() {
@@ -33,7 +33,7 @@ func placeServices(ctx context.Context, m *problem.Model, o solvers.Options) (so
 	for _, goals := range choices {
 		rigid := p.WithoutVMs(spare)
 		rigid.Goals = goals
-		hosts, err := placeRigid(ctx, rigid, o)
+		hosts, err := solver.placeRigid(ctx, rigid, o)
 		if err != nil {
 			return solvers.Answer{}, err
 		}
@@ -48,7 +48,7 @@ func placeServices(ctx context.Context, m *problem.Model, o solvers.Options) (so
 }
 
 // placeRigid solves a problem without services, in at most a quarter of the time left.
-func placeRigid(ctx context.Context, p *problem.Problem, o solvers.Options) ([]problem.HostID, error) {
+func (solver Solver) placeRigid(ctx context.Context, p *problem.Problem, o solvers.Options) ([]problem.HostID, error) {
 	m, err := problem.Compile(p)
 	if err != nil {
 		return nil, err
@@ -59,6 +59,6 @@ func placeRigid(ctx context.Context, p *problem.Problem, o solvers.Options) ([]p
 		defer cancel()
 	}
 	o.Progress, o.TimeLimit = nil, o.TimeLimit/4
-	answer, err := Solver{}.Place(ctx, m, o)
+	answer, err := solver.Place(ctx, m, o)
 	return answer.Placement.Host, err
 }
