@@ -53,7 +53,6 @@ type run struct {
 	cluster *cluster
 	// history holds ever better genomes.
 	history []*genome
-	bounds  []float64
 }
 
 // Refuse implements [solvers.Refuser].
@@ -71,7 +70,7 @@ func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) 
 	if err != nil {
 		return solvers.Answer{}, err
 	}
-	r := &run{Solver: s, Options: o, m: m, rigid: rigid, cluster: newCluster(m, rigid), bounds: mold.Bounds(m)}
+	r := &run{Solver: s, Options: o, m: m, rigid: rigid, cluster: newCluster(m, rigid)}
 	r.history = []*genome{r.cluster.save()}
 	if deadline, has := ctx.Deadline(); has {
 		// The rest is for finding a genome that a plan reaches.
@@ -88,7 +87,12 @@ func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) 
 		r.provide(func([]int64) bool { return true })
 		r.evolve(ctx)
 	}
-	return solvers.Answer{Placement: r.choose(), Bounds: r.bounds}, nil
+	answer := solvers.Answer{Placement: r.choose()}
+	verdict, err := problem.Check(m.Problem, answer.Placement)
+	if verdict.Complete() {
+		answer.Bounds = mold.Bounds(m)
+	}
+	return answer, err
 }
 
 // placeRigid places the ordinary VMs around the services' running ones, which stay unless their host is drained.
