@@ -33,8 +33,8 @@ func Solve(ctx context.Context, s Solver, p *problem.Problem, o Options) (*Resul
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	if _, molds := s.(Molder); !molds && len(p.Services()) > 0 {
-		return nil, fmt.Errorf("%w: solver %s cannot size the VMs of %s: use auto or moldable", ErrInvalid, s.Name(), p.Services()[0].Name())
+	if err := RefuseServices(s, p); err != nil {
+		return nil, err
 	}
 	solving, cancel := withDeadline(ctx, began, o.TimeLimit, time.Since(began)*2+planningTime(p))
 	defer cancel()

@@ -33,6 +33,15 @@ type Molder interface {
 	Molds()
 }
 
+// RefuseServices returns the error with which [Solve] keeps a problem with services from a solver
+// that is no [Molder], or else nil.
+func RefuseServices(s Solver, p *problem.Problem) error {
+	if _, molds := s.(Molder); !molds && len(p.Services()) > 0 {
+		return fmt.Errorf("%w: solver %s cannot size the VMs of %s: use auto or moldable", ErrInvalid, s.Name(), p.Services()[0].Name())
+	}
+	return nil
+}
+
 // Refuser is a [Solver] that takes only some problems.
 type Refuser interface {
 	Solver

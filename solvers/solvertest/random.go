@@ -15,8 +15,11 @@ func RandomProblem(seed uint64) *problem.Problem {
 	p := d.p
 	p.Resources = problem.Resources("cpu", "memory", "disk")[:1+d.IntN(3)]
 	family, mostHosts, mostVMs := seed>>32<<32, 4, 7
-	if family == CellSeeds {
+	switch family {
+	case CellSeeds, FragmentSeeds:
 		mostHosts, mostVMs = 3, 5
+	case ServiceSeeds:
+		mostHosts, mostVMs = 3, 3
 	}
 	for range max(1+d.IntN(mostHosts), 1+d.IntN(mostHosts)) {
 		d.addHost()
@@ -48,6 +51,12 @@ func RandomProblem(seed uint64) *problem.Problem {
 		}
 	case ReassignmentSeeds:
 		d.addReassignment()
+	case FragmentSeeds:
+		d.addFragments()
+	case TenantSeeds:
+		d.addTenants()
+	case ServiceSeeds:
+		d.addService()
 	}
 	return p
 }
@@ -60,7 +69,18 @@ const (
 	CellSeeds
 	// ReassignmentSeeds have spread, depends and transient rules, soft capacities, costs of moves and weighted goals.
 	ReassignmentSeeds
+	// FragmentSeeds have the goal fragments, or a weighted sum of any goals. Half have cells.
+	FragmentSeeds
+	// TenantSeeds have join and balanced rules. Half have quantities as large as bytes of memory.
+	TenantSeeds
+	// ServiceSeeds have a service, so only solvers that can size its VMs take them.
+	ServiceSeeds
+
+	seedRanges = iota + 1
 )
+
+// MixedSeed returns the nth seed of a sequence that takes all the ranges in turn.
+func MixedSeed(n uint64) uint64 { return n%seedRanges<<32 + n }
 
 func (d dice) addArrivalRules() {
 	p, evicted := d.p, d.oneIn(2)

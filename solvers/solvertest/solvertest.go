@@ -33,6 +33,14 @@ func Run(t *testing.T, s solvers.Solver) {
 	t.Run("agrees with brute force", func(t *testing.T) { testRandomProblems(t, s) })
 }
 
+func testRandomProblems(t *testing.T, s solvers.Solver) {
+	for n := range uint64(200) {
+		if err := Verify(t.Context(), s, MixedSeed(n)); err != nil {
+			t.Errorf("RandomProblem(%d): %v", MixedSeed(n), err)
+		}
+	}
+}
+
 // scenario is a problem and what every solver must make of it.
 type scenario struct {
 	name string
