@@ -88,7 +88,12 @@ func (p *program) solve(ctx context.Context, path string, start []float64, o sol
 		return nothing, fmt.Errorf("making a folder for HiGHS: %w", err)
 	}
 	defer os.RemoveAll(folder)
+	adopt, release := guard(folder)
+	defer release()
 	arguments, err := p.writeInputs(ctx, folder, start, nodes, o)
+	if ctx.Err() != nil {
+		return nothing, nil
+	}
 	if err != nil {
 		return nothing, fmt.Errorf("writing the model for HiGHS: %w", err)
 	}
@@ -97,19 +102,20 @@ func (p *program) solve(ctx context.Context, path string, start []float64, o sol
 	command := exec.CommandContext(ctx, path, arguments...)
 	command.Dir, command.Stdout, command.Stderr = folder, log, log
 	command.WaitDelay = 100 * time.Millisecond
-	exit := runChild(command)
+	adopt(command)
+	exit := command.Run()
 	return p.readOutcome(folder, log, exit, ctx.Err() != nil)
 }
 
 // writeInputs writes the files that HiGHS reads, and returns its arguments.
 func (p *program) writeInputs(ctx context.Context, folder string, start []float64, nodes int, o solvers.Options) ([]string, error) {
-	if err := writeFile(filepath.Join(folder, modelFile), p.writeMPS); err != nil {
+	if err := writeFile(ctx, filepath.Join(folder, modelFile), p.writeMPS); err != nil {
 		return nil, err
 	}
 	arguments := []string{"--model_file", modelFile, "--options_file", optionsFile, "--solution_file", solutionFile}
 	if start != nil {
 		arguments = append(arguments, "--read_solution_file", startFile)
-		if err := writeFile(filepath.Join(folder, startFile), func(w io.Writer) error { return p.writeStart(w, start) }); err != nil {
+		if err := writeFile(ctx, filepath.Join(folder, startFile), func(w io.Writer) error { return p.writeStart(w, start) }); err != nil {
 			return nil, err
 		}
 	}
@@ -149,10 +155,12 @@ func (p *program) writeStart(w io.Writer, start []float64) error {
 	return out.Flush()
 }
 
-func writeFile(path string, write func(io.Writer) error) error {
+// writeFile gives up when the context ends.
+func writeFile(ctx context.Context, path string, write func(io.Writer) error) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err
 	}
+	defer context.AfterFunc(ctx, func() { file.Close() })()
 	return errors.Join(write(file), file.Close())
 }

@@ -29,12 +29,16 @@ var (
 	reportLine   = regexp.MustCompile(`^Dual bound +(\S+)$`)
 )
 
+// longestLine is how much is kept of a line that has not ended.
+const longestLine = 1000
+
 // Write reads the lines that are complete.
 func (l *highsLog) Write(text []byte) (int, error) {
 	l.unfinished = append(l.unfinished, text...)
 	for {
 		line, rest, complete := bytes.Cut(l.unfinished, []byte("\n"))
 		if !complete {
+			l.unfinished = line[:min(len(line), longestLine)]
 			return len(text), nil
 		}
 		l.read(strings.TrimSpace(string(line)))
@@ -74,18 +78,27 @@ func (p *program) readOutcome(folder string, log *highsLog, exit error, killed b
 		if values == nil {
 			_, result.values = p.readSolutions(filepath.Join(folder, improvingFile))
 		}
+	case said == "Optimal":
+		return result, fmt.Errorf("HiGHS wrote a solution that is cut off or does not fit its model: is %s full, or the program not HiGHS?", os.TempDir())
 	case said != "":
-		return result, fmt.Errorf("HiGHS gave up with the status %q", strings.TrimSpace(said+" "+log.complaint))
+		return result, fmt.Errorf("HiGHS gave up with the status %.200q", strings.TrimSpace(said+" "+log.complaint))
 	case exit != nil:
-		return result, fmt.Errorf("HiGHS ended with no answer (%w), after printing %q", exit, cmp.Or(log.complaint, log.last))
+		return result, fmt.Errorf("HiGHS ended with no answer (%w)%s", exit, log.lastWords())
 	default:
-		return result, fmt.Errorf("HiGHS ended with no answer, after printing %q", cmp.Or(log.complaint, log.last))
+		return result, fmt.Errorf("HiGHS ended with no answer%s", log.lastWords())
 	}
 	return result, nil
 }
 
-// readSolutions returns the model status in a file, and its last solution that is whole. HiGHS may
-// have been killed before it made the file, or while it wrote a line.
+func (l *highsLog) lastWords() string {
+	if l.last == "" {
+		return ""
+	}
+	return fmt.Sprintf(", after printing %.200q", cmp.Or(l.complaint, l.last))
+}
+
+// readSolutions returns the model status in a file, and its last solution that is whole and true to the program.
+// HiGHS may have been killed before it made the file, or while it wrote a line.
 func (p *program) readSolutions(path string) (said string, values []float64) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -100,7 +113,7 @@ func (p *program) readSolutions(path string) (said string, values []float64) {
 		case line == "# Dual solution values":
 			return said, values
 		case strings.HasPrefix(line, "# Columns"):
-			if columns := readColumns(lines, len(p.variables)); columns != nil {
+			if columns := readColumns(lines, len(p.variables)); columns != nil && p.admits(columns) {
 				values = columns
 			}
 		}

@@ -99,7 +99,7 @@ func TestHiGHSReadsBothFormatsToTheSameOptimum(t *testing.T) {
 	for name, write := range map[string]func(io.Writer) error{"model.mps": p.writeMPS, "model.lp": p.writeLP} {
 		command := exec.CommandContext(t.Context(), path, name)
 		command.Dir = t.TempDir()
-		require.NoError(t, writeFile(filepath.Join(command.Dir, name), write))
+		require.NoError(t, writeFile(t.Context(), filepath.Join(command.Dir, name), write))
 		log, err := command.CombinedOutput()
 		require.NoError(t, err, "%s", log)
 		assert.Regexp(t, `Primal bound +-6.75\s`, string(log), name)
@@ -205,13 +205,64 @@ exec sleep 600`)
 func TestAHiGHSThatDiesIsReported(t *testing.T) {
 	expectNoFilesLeft(t)
 	for script, want := range map[string]string{
-		"echo solving; kill -9 $$":              `(signal: killed), after printing "solving"`,
-		"echo 'ERROR: no memory'; echo; exit 3": `(exit status 3), after printing "ERROR: no memory"`,
-		"true":                                  "HiGHS ended with no answer",
+		"echo solving; kill -9 $$":                  `(signal: killed), after printing "solving"`,
+		"echo 'ERROR: no memory'; echo; exit 3":     `(exit status 3), after printing "ERROR: no memory"`,
+		"true":                                      "HiGHS ended with no answer",
+		"yes | tr -d '\\n' | head -c 3000000; echo": `after printing "yyy`,
+		"echo nonsense > final.sol":                 "HiGHS ended with no answer",
+		optimum("7 -6.75 -2"):                       "cut off",
+		optimum("7 -6.75 -2 2.5 -4 NaN 1"):          "does not fit its model",
+		optimum("7 -Inf -2 2.5 -4 0 1"):             "does not fit its model",
+		optimum("7 0 -2 2.5 -4 0 1"):                "does not fit its model",
+		optimum("6.5 -6.25 -2 2.5 -4 0 1"):          "does not fit its model",
 	} {
 		_, err := awkwardProgram().solve(t.Context(), scriptedHiGHS(t, script), nil, solvers.Options{})
-		assert.ErrorContains(t, err, want)
+		require.ErrorContains(t, err, want, script)
+		assert.Less(t, len(err.Error()), 400)
 	}
+	_, err := awkwardProgram().solve(t.Context(), scriptedHiGHS(t, optimum("7 -6.75 -2 2.5 -4 0 1")), nil, solvers.Options{})
+	assert.NoError(t, err)
+}
+
+// optimum is a script that calls some values of the variables optimal.
+func optimum(values string) string {
+	return `{ printf 'Model status\nOptimal\n# Columns 7\n'; printf 'x %s\n' ` + values + `; } > final.sol`
+}
+
+func TestNoRoomForTheFilesIsReported(t *testing.T) {
+	path := scriptedHiGHS(t, "true")
+	t.Setenv("TMPDIR", filepath.Join(t.TempDir(), "missing"))
+	_, err := awkwardProgram().solve(t.Context(), path, nil, solvers.Options{})
+	assert.ErrorContains(t, err, "making a folder for HiGHS")
+}
+
+// The test runs itself as the process that is killed. The stand-in for HiGHS holds a pipe open while it lives.
+func TestAKilledProcessLeavesNoHiGHSAndNoFiles(t *testing.T) {
+	const variable = "STOWAGE_TEST_HIGHS"
+	if path := os.Getenv(variable); path != "" {
+		_, err := awkwardProgram().solve(t.Context(), path, nil, solvers.Options{})
+		t.Fatal("it was not killed: ", err)
+	}
+	folder, pipe := t.TempDir(), filepath.Join(t.TempDir(), "pipe")
+	path := scriptedHiGHS(t, `exec sleep 600 > "`+pipe+`"`)
+	require.NoError(t, exec.Command("mkfifo", pipe).Run())
+	victim := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^"+t.Name()+"$")
+	victim.Env = append(os.Environ(), variable+"="+path, "TMPDIR="+folder)
+	require.NoError(t, victim.Start())
+	alive, err := os.Open(pipe)
+	require.NoError(t, err)
+	defer alive.Close()
+	files, err := os.ReadDir(folder)
+	require.NoError(t, err)
+	require.Len(t, files, 1)
+
+	require.NoError(t, victim.Process.Kill())
+	require.Error(t, victim.Wait())
+	_, err = io.ReadAll(alive)
+	require.NoError(t, err)
+	files, err = os.ReadDir(folder)
+	require.NoError(t, err)
+	assert.Empty(t, files)
 }
 
 func TestAMissingHiGHSSaysHowToInstallIt(t *testing.T) {

@@ -80,3 +80,28 @@ func (p *program) objectiveAt(values []float64) float64 {
 	}
 	return total
 }
+
+// admits reports whether values keep every bound and row, give or take far more than a solver's tolerances.
+func (p *program) admits(values []float64) bool {
+	const tolerance = 1e-4
+	within := func(value, lower, upper, size float64) bool {
+		margin := tolerance * (1 + size)
+		return !math.IsInf(value, 0) && value >= lower-margin && value <= upper+margin
+	}
+	for v, variable := range p.variables {
+		value := values[v]
+		if !within(value, variable.lower, variable.upper, 0) || variable.integer && math.Abs(value-math.Round(value)) > tolerance {
+			return false
+		}
+	}
+	for _, row := range p.rows {
+		var sum, size float64
+		for _, t := range row.terms {
+			sum, size = sum+t.coefficient*values[t.variable], max(size, math.Abs(t.coefficient))
+		}
+		if !within(sum, row.lower, row.upper, size) {
+			return false
+		}
+	}
+	return true
+}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,43 +28,13 @@ func TestSolverConforms(t *testing.T) {
 	solvertest.Run(t, Solver{})
 }
 
-// tenantProblem adds the tenant rules to a random problem, whose quantities it sometimes makes bytes.
-func tenantProblem(seed uint64) *problem.Problem {
-	p, random := solvertest.RandomProblem(seed), rand.New(rand.NewPCG(seed, 1))
-	some := func() (vms []problem.VMID) {
-		for _, vm := range random.Perm(len(p.VMs))[:min(3, len(p.VMs))] {
-			vms = append(vms, problem.VMID(vm))
-		}
-		return vms
-	}
-	p.Rules = append(p.Rules[:min(1, len(p.Rules))], problem.Join{VMs: some()}, problem.Balanced{VMs: some(), Percent: 30 + random.IntN(50)})
-	if random.IntN(2) == 0 {
-		return p
-	}
-	inBytes := func(quantities []int64, less int64) (bytes []int64) {
-		for _, quantity := range quantities {
-			bytes = append(bytes, max(0, quantity<<34-less))
-		}
-		return bytes
-	}
-	for h := range p.Hosts {
-		p.Hosts[h].Capacity, p.Hosts[h].Overhead = inBytes(p.Hosts[h].Capacity, 0), inBytes(p.Hosts[h].Overhead, 0)
-	}
-	for vm := range p.VMs {
-		p.VMs[vm].Demand = inBytes(p.VMs[vm].Demand, random.Int64N(1<<32))
-	}
-	return p
-}
-
 func TestSolverAgreesWithBruteForce(t *testing.T) {
 	installedHiGHS(t)
 	const each = 60
 	compared := 0
 	for i := range uint64(each) {
-		for kind, p := range []*problem.Problem{
-			solvertest.RandomProblem(1000 + i), solvertest.RandomProblem(solvertest.ArrivalSeeds + 1000 + i), tenantProblem(2000 + i),
-		} {
-			name := fmt.Sprintf("problem %d of kind %d", i, kind)
+		for _, seed := range []uint64{1000 + i, solvertest.ArrivalSeeds + 1000 + i, solvertest.TenantSeeds + i} {
+			p, name := solvertest.RandomProblem(seed), fmt.Sprint("seed ", seed)
 			r, err := solvers.Solve(t.Context(), Solver{}, p, solvers.Options{Threads: 1})
 			require.NoError(t, err, name)
 			best, want := solvertest.BruteForce(p)
