@@ -3,39 +3,28 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/stowage-solver/stowage/exact"
-	"github.com/stowage-solver/stowage/instances"
 	"github.com/stowage-solver/stowage/problem"
+	"github.com/stowage-solver/stowage/solvers/auto"
 )
 
-// BenchmarkGPULists packs each of Alibaba's pod lists in the folder STOWAGE_GPU, and lists drawn from
+// BenchmarkGPULists packs each of Alibaba's pod lists, and lists drawn from
 // the first with more pods on a part of a card, more on several cards, or on a larger fleet.
 func BenchmarkGPULists(b *testing.B) {
-	folder := os.Getenv("STOWAGE_GPU")
-	if folder == "" {
-		b.Skip("set STOWAGE_GPU to a folder of Alibaba's node and pod lists")
-	}
-	lists, err := filepath.Glob(filepath.Join(folder, "openb_pod_list_*.csv"))
-	require.NoError(b, err)
-	require.NotEmpty(b, lists)
-	read := func(b *testing.B, list string) *problem.Problem {
-		instance, err := instances.Load(nil, filepath.Join(folder, "openb_node_list_all_node.csv"), list)
-		require.NoError(b, err)
-		return instance.Problem
-	}
+	lists := publicFiles(b, "alibaba-gpu", "openb_pod_list_*.csv")
+	nodes := public(b, "alibaba-gpu/openb_node_list_all_node.csv")
 	for _, list := range lists {
-		b.Run(filepath.Base(list), func(b *testing.B) { measureLeftOut(b, read(b, list)) })
+		b.Run(strings.TrimPrefix(stem(list), "openb_pod_list_"), func(b *testing.B) { measureLeftOut(b, load(b, nodes, list)) })
 	}
 	for _, mix := range []podMix{{"shared", 1, 6, 1, 0.98}, {"multi", 1, 1, 12, 1}, {"light", 1, 1, 1, 0.9}, {"large", 5, 1, 1, 0.98}} {
-		b.Run(mix.name, func(b *testing.B) { measureLeftOut(b, mix.draw(read(b, lists[0]))) })
+		b.Run("drawn-"+mix.name, func(b *testing.B) { measureLeftOut(b, mix.draw(load(b, nodes, lists[0]))) })
 	}
 }
 
@@ -76,7 +65,7 @@ func (mix podMix) draw(from *problem.Problem) *problem.Problem {
 }
 
 func measureLeftOut(b *testing.B, p *problem.Problem) {
-	r := measure(b, defaultSolver(b), p, 10*time.Second)
+	r := measure(b, auto.Solver{}, p, 10*time.Second)
 	m, err := problem.Compile(p)
 	require.NoError(b, err)
 	fewest := exact.NewProver(m).Surplus(b.Context()).Fewest
@@ -87,8 +76,7 @@ func measureLeftOut(b *testing.B, p *problem.Problem) {
 	}
 	b.ReportMetric(float64(len(r.Unplaced)), "left-out")
 	b.ReportMetric(float64(fewest), "left-out-bound")
-	b.ReportMetric(r.Goals[0].Value, "hosts")
-	b.ReportMetric(r.Goals[0].Bound, "hosts-bound")
+	b.ReportMetric(float64(len(p.VMs)), "VMs")
 }
 
 // numaFleet has VMs that fill every core of so many hosts of two NUMA nodes, and a third more hosts.
@@ -150,12 +138,40 @@ func BenchmarkNUMA(b *testing.B) {
 				if work == "balance" {
 					p.Goals = []problem.Goal{problem.Balance}
 				}
-				r := measure(b, defaultSolver(b), p, 2*time.Second)
+				r := measure(b, auto.Solver{}, p, 2*time.Second)
 				require.Empty(b, r.Unplaced)
-				b.ReportMetric(r.Goals[0].Value, r.Goals[0].Name)
-				b.ReportMetric(r.Goals[0].Bound, "bound")
 				b.ReportMetric(problem.Moves.Value(p, r.Placement)/float64(len(p.VMs)), "moved-share")
 			})
 		}
 	}
+}
+
+// BenchmarkFragments lowers the fragments of ByteDance's snapshot, and of four copies of it pooled,
+// under limits of moves and none.
+func BenchmarkFragments(b *testing.B) {
+	snapshot := load(b, public(b, "bytedance/cluster-279.json"))
+	for _, c := range []struct{ copies, moves int }{{1, 50}, {1, 100}, {1, len(snapshot.VMs)}, {4, 200}, {4, 400}} {
+		b.Run(fmt.Sprintf("copies=%d/max-moves=%d", c.copies, c.moves), func(b *testing.B) {
+			p := pooledCopies(snapshot, c.copies)
+			p.MaxMoves = &c.moves
+			r := measure(b, auto.Solver{}, p, 5*time.Second)
+			b.ReportMetric(p.Goals[0].Value(p, p.Start()), "before")
+			b.ReportMetric(r.Goals[1].Value, "moves")
+		})
+	}
+}
+
+// pooledCopies repeats a problem's hosts and running VMs. Its rules bind only the first copy.
+func pooledCopies(from *problem.Problem, copies int) *problem.Problem {
+	p := *from
+	p.Hosts, p.VMs = slices.Repeat(from.Hosts, copies), slices.Repeat(from.VMs, copies)
+	p.Current, p.CurrentCells = slices.Repeat(from.Current, copies), slices.Repeat(from.CurrentCells, copies)
+	for h := range p.Hosts {
+		p.Hosts[h].Name = fmt.Sprint("host-", h)
+	}
+	for vm := range p.VMs {
+		p.VMs[vm].Name = fmt.Sprint("vm-", vm)
+		p.Current[vm] += problem.HostID(vm / len(from.VMs) * len(from.Hosts))
+	}
+	return &p
 }

@@ -2,7 +2,6 @@ package bench
 
 import (
 	"cmp"
-	"encoding/csv"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -34,40 +33,43 @@ type folderFile struct {
 	best *published
 }
 
-// BenchmarkFolder times one pass over all the files, without reading them. With -v it also lists
-// the result for each.
+// BenchmarkFolder runs every solver on a folder of your own.
 func BenchmarkFolder(b *testing.B) {
 	folder := os.Getenv("STOWAGE_INSTANCES")
 	if folder == "" {
 		b.Skip("set STOWAGE_INSTANCES to a folder of instances")
 	}
 	files := findFiles(b, folder, cmp.Or(os.Getenv("STOWAGE_MATCH"), "*"))
-	require.NotEmpty(b, files, "no instance in %s matches STOWAGE_MATCH", folder)
-	o := options(b, time.Second)
 	for _, entry := range catalog.All() {
-		b.Run(entry.Solver.Name(), func(b *testing.B) {
-			b.ReportAllocs()
-			var sums totals
-			for b.Loop() {
-				first := sums == nil
-				sums = totals{}
-				for _, file := range files {
-					b.StopTimer()
-					p := load(b, file.path)
-					b.StartTimer()
-					r, err := solvers.Solve(b.Context(), entry.Solver, p, o)
-					requireAnswer(b, err)
-					sums.add(hostsOn(p, r), r, file.best)
-					if first && testing.Verbose() {
-						b.Logf("%s: %s %v in %v", file.path, r.Status, r.Goals, r.Elapsed.Round(time.Millisecond))
-					}
-				}
+		b.Run(entry.Solver.Name(), func(b *testing.B) { measureAll(b, entry.Solver, files, options(b, time.Second)) })
+	}
+}
+
+// measureAll times one pass over the files, without reading them, and reports totals. With -v it also
+// lists the result for each.
+func measureAll(b *testing.B, s solvers.Solver, files []folderFile, o solvers.Options) {
+	require.NotEmpty(b, files, "no instance matches")
+	b.ReportAllocs()
+	var sums totals
+	for b.Loop() {
+		first := sums == nil
+		sums = totals{}
+		for _, file := range files {
+			b.StopTimer()
+			p := load(b, file.path)
+			b.StartTimer()
+			r, err := solvers.Solve(b.Context(), s, p, o)
+			requireAnswer(b, err)
+			sums.add(hostsOn(p, r), r, file.best)
+			sums["slowest-ms"] = max(sums["slowest-ms"], 1000*r.Elapsed.Seconds())
+			if first && testing.Verbose() {
+				b.Logf("%s: %s %v in %v", file.path, r.Status, r.Goals, r.Elapsed.Round(time.Millisecond))
 			}
-			b.ReportMetric(100*(1-sums["bound"]/max(1, sums["hosts"])), "gap-%")
-			for unit, sum := range sums {
-				b.ReportMetric(sum, unit)
-			}
-		})
+		}
+	}
+	b.ReportMetric(100*(1-sums["bound"]/max(1, sums["hosts"])), "gap-%")
+	for unit, sum := range sums {
+		b.ReportMetric(sum, unit)
 	}
 }
 
@@ -137,15 +139,10 @@ func findFiles(tb testing.TB, folder, pattern string) []folderFile {
 
 // readBest returns the results by instance, or nil if there is no such file.
 func readBest(tb testing.TB, path string) map[string]*published {
-	file, err := os.Open(path)
-	if os.IsNotExist(err) {
+	if _, err := os.Stat(path); os.IsNotExist(err) {
 		return nil
 	}
-	require.NoError(tb, err)
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
-	require.NoError(tb, err, path)
-	require.NotEmpty(tb, rows, path)
+	rows := readCSV(tb, path)
 	results := map[string]*published{}
 	for i, row := range rows[1:] {
 		cell := func(column string) string {

@@ -3,30 +3,19 @@ package bench
 import (
 	"fmt"
 	"math"
-	"runtime"
+	"math/rand/v2"
+	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"testing"
 	"time"
 
-	"github.com/stretchr/testify/require"
-
-	"github.com/stowage-solver/stowage/instances/generate"
+	"github.com/stowage-solver/stowage/genetic/blemo"
+	"github.com/stowage-solver/stowage/genetic/gga"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
-	"github.com/stowage-solver/stowage/solvers/catalog"
+	"github.com/stowage-solver/stowage/solvers/auto"
 )
-
-func defaultSolver(b *testing.B) solvers.Solver {
-	s, known := catalog.Named("auto")
-	require.True(b, known)
-	return s
-}
-
-func generated(b *testing.B, family string, vms int) *generate.Instance {
-	instance, err := generate.New(family, generate.Options{Seed: 1, VMs: vms})
-	require.NoError(b, err)
-	return instance
-}
 
 func BenchmarkPlanted(b *testing.B) {
 	for _, family := range []string{"planted", "planted-flavours"} {
@@ -34,20 +23,52 @@ func BenchmarkPlanted(b *testing.B) {
 			b.Run(fmt.Sprint(family, "/", vms), func(b *testing.B) {
 				instance := generated(b, family, vms)
 				p := instance.Problem
-				r := measure(b, defaultSolver(b), p, 3*time.Second)
+				r := measure(b, auto.Solver{}, p, 3*time.Second)
 				b.ReportMetric(hostsOn(p, r)-problem.Hosts.Value(p, *instance.Planted), "over-planted")
 			})
 		}
 	}
 }
 
-// BenchmarkFleet counts the problem itself in the peak of the heap.
+// BenchmarkFleet packs VMs that all differ in size. The peak of memory includes the problem itself.
 func BenchmarkFleet(b *testing.B) {
-	p := generated(b, "fleet", 100_000).Problem
-	peakHeap := watchHeap(b)
-	r := measure(b, defaultSolver(b), p, 5*time.Second)
-	b.ReportMetric(float64(peakHeap())/1e6, "peak-heap-MB")
-	b.ReportMetric(100*(hostsOn(p, r)/volumeBound(p)-1), "over-volume-%")
+	run := func(name string, limit time.Duration, build func(*testing.B) *problem.Problem) {
+		b.Run(fmt.Sprint(name, "/", limit), func(b *testing.B) {
+			p := build(b)
+			peak := watchMemory(b)
+			measure(b, auto.Solver{}, p, limit)
+			b.ReportMetric(float64(peak())/1e6, "peak-MB")
+			b.ReportMetric(float64(len(p.Hosts)), "offered")
+		})
+	}
+	run("100000/rules", 5*time.Second, func(b *testing.B) *problem.Problem { return generated(b, "fleet", 100_000).Problem })
+	run("1000000/rules", 30*time.Second, millionVMs)
+	run("1000000/no-rules", 30*time.Second, func(b *testing.B) *problem.Problem {
+		p := millionVMs(b)
+		p.Rules = nil
+		return p
+	})
+}
+
+// millionVMs is the family "fleet" with its VMs a fifth smaller, so that 50,000 hosts hold them. Pins and
+// rules about hosts go with the other hosts.
+func millionVMs(b *testing.B) *problem.Problem {
+	p := generated(b, "fleet", 1_000_000).Problem
+	p.Hosts, p.Current = slices.Clone(p.Hosts[:50_000]), nil
+	for vm := range p.VMs {
+		p.VMs[vm].Pinned = false
+		for r := range p.Resources {
+			p.VMs[vm].Demand[r] -= p.VMs[vm].Demand[r] / 5
+		}
+	}
+	p.Rules = slices.DeleteFunc(p.Rules, func(rule problem.Rule) bool {
+		switch rule.(type) {
+		case problem.Only, problem.Never:
+			return true
+		}
+		return false
+	})
+	return p
 }
 
 func BenchmarkGoals(b *testing.B) {
@@ -56,8 +77,7 @@ func BenchmarkGoals(b *testing.B) {
 			instance := generated(b, "mixed", 1500)
 			p := instance.Problem
 			p.Goals = []problem.Goal{goal}
-			r := measure(b, defaultSolver(b), p, time.Second)
-			b.ReportMetric(r.Goals[0].Value, "value")
+			measure(b, auto.Solver{}, p, time.Second)
 			b.ReportMetric(goal.Value(p, *instance.Planted), "value-planted")
 		})
 	}
@@ -76,17 +96,17 @@ func volumeBound(p *problem.Problem) float64 {
 	return bound
 }
 
-// watchHeap samples the bytes in heap objects, garbage included, until peak is called.
-func watchHeap(b *testing.B) (peak func() uint64) {
-	runtime.GC()
+// watchMemory samples the bytes that the process holds from the system, garbage included, until peak is called.
+func watchMemory(b *testing.B) (peak func() uint64) {
+	debug.FreeOSMemory()
 	answer := make(chan uint64)
 	go func() {
-		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+		sample := []metrics.Sample{{Name: "/memory/classes/total:bytes"}, {Name: "/memory/classes/heap/released:bytes"}}
 		ticks := time.Tick(5 * time.Millisecond)
 		var most uint64
 		for {
 			metrics.Read(sample)
-			most = max(most, sample[0].Value.Uint64())
+			most = max(most, sample[0].Value.Uint64()-sample[1].Value.Uint64())
 			select {
 			case <-ticks:
 			case answer <- most:
@@ -97,4 +117,43 @@ func watchHeap(b *testing.B) (peak func() uint64) {
 		}
 	}()
 	return func() uint64 { return <-answer }
+}
+
+// BenchmarkFlavours packs 10,000 VMs of 15 awkward sizes on 3 types of host.
+func BenchmarkFlavours(b *testing.B) {
+	for seed := range uint64(3) {
+		for _, goal := range []problem.Goal{problem.Hosts, problem.Cost} {
+			b.Run(fmt.Sprint(goal.Name(), "/seed=", seed), func(b *testing.B) {
+				random := rand.New(rand.NewPCG(seed, 15))
+				p := &problem.Problem{Resources: problem.Resources("cpu", "memory"), Goals: []problem.Goal{goal}}
+				types := []problem.Host{
+					{Capacity: []int64{48, 192}, Cost: 1}, {Capacity: []int64{64, 512}, Cost: 1.7}, {Capacity: []int64{96, 256}, Cost: 1.8},
+				}
+				for h := range 6000 {
+					p.Hosts = append(p.Hosts, types[h%3])
+					p.Hosts[h].Name = fmt.Sprint("host-", h)
+				}
+				flavours := make([][]int64, 15)
+				for i := range flavours {
+					cpus := 2 + random.Int64N(12*int64(seed+1))
+					flavours[i] = []int64{cpus, cpus * (1 + random.Int64N(8))}
+				}
+				for vm := range 10_000 {
+					p.VMs = append(p.VMs, problem.VM{Name: fmt.Sprint("vm-", vm), Demand: flavours[random.IntN(len(flavours))]})
+				}
+				measure(b, auto.Solver{}, p, 2*time.Second)
+			})
+		}
+	}
+}
+
+// BenchmarkGeneticConsolidate runs the genetic placers on running clusters.
+func BenchmarkGeneticConsolidate(b *testing.B) {
+	for _, s := range []solvers.Solver{gga.Solver{}, blemo.Solver{}} {
+		for _, hosts := range []int{20, 200, 2000} {
+			b.Run(fmt.Sprint(s.Name(), "/", hosts), func(b *testing.B) {
+				measure(b, s, running(b, "running", hosts), time.Second)
+			})
+		}
+	}
 }

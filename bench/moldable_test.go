@@ -43,7 +43,7 @@ func (c moldableCase) run(b *testing.B) {
 				}
 				p = p.WithoutVMs(spare)
 			}
-			r, err := solvers.Solve(b.Context(), c.solver, p, solvers.Options{Seed: 1, TimeLimit: c.limit})
+			r, err := solvers.Solve(b.Context(), c.solver, p, options(b, c.limit))
 			require.NoError(b, err)
 			require.True(b, r.Status.Complete())
 			hosts, bound, seconds = hosts+r.Goals[0].Value, bound+r.Goals[0].Bound, seconds+r.Elapsed.Seconds()

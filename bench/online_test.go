@@ -2,11 +2,10 @@ package bench
 
 import (
 	"cmp"
-	"encoding/csv"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
@@ -17,7 +16,6 @@ import (
 	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/online"
 	"github.com/stowage-solver/stowage/problem"
-	"github.com/stowage-solver/stowage/solvers/catalog"
 )
 
 func BenchmarkMillion(b *testing.B) {
@@ -44,10 +42,11 @@ func onlineCluster(b *testing.B, hosts int, capacity []int64, o online.Options) 
 // BenchmarkChurn removes a VM and places another, on 5,000 hosts that are 80% full. A third of the
 // VMs are under 1,000 rules.
 func BenchmarkChurn(b *testing.B) {
-	for name, policy := range map[string]heuristics.Policy{"default": nil, "ff": heuristics.Fit{}, "bf": heuristics.Fit{Choice: heuristics.BestFit}} {
+	byName := map[string]heuristics.Policy{"default": nil, "ff": heuristics.Fit{}, "bf": heuristics.Fit{Choice: heuristics.BestFit}}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		b.Run(name, func(b *testing.B) {
 			const groups = 1000
-			c, random := onlineCluster(b, 5000, []int64{64, 256}, online.Options{Policy: policy}), rand.New(rand.NewPCG(1, 1))
+			c, random := onlineCluster(b, 5000, []int64{64, 256}, online.Options{Policy: byName[name]}), rand.New(rand.NewPCG(1, 1))
 			for g := range groups {
 				name := fmt.Sprint("group-", g)
 				rules := []online.Rule{
@@ -92,8 +91,8 @@ type traceEvent struct {
 	arrives bool
 }
 
-// BenchmarkArrivals replays the CSV file that STOWAGE_ARRIVALS names, with the columns vmid, cpu,
-// mem, at and lt, on hosts of 80 CPUs and 180 GB. It reports host-hours above the volume bound.
+// BenchmarkArrivals replays Huawei's trace on hosts of 80 CPUs and 180 GB.
+// It reports host-hours above the volume bound.
 func BenchmarkArrivals(b *testing.B) {
 	events := readArrivals(b)
 	run := func(name string, policy heuristics.Policy, lifetime func(time.Duration) time.Duration) {
@@ -110,27 +109,20 @@ func BenchmarkArrivals(b *testing.B) {
 		return time.Duration(float64(exact) * math.Exp2(random.NormFloat64()))
 	})
 	for _, name := range []string{"ff", "nf", "bf", "wf", "hbf", "csvp", "aiatp"} {
-		solver, _ := catalog.Named(name)
-		if policy, is := solver.(heuristics.Policy); is {
+		if policy, is := solverNamed(b, name).(heuristics.Policy); is {
 			run(name, policy, unknown)
 		}
 	}
 }
 
+// readArrivals reads the columns vmid, cpu, mem, at and lt.
 func readArrivals(b *testing.B) []traceEvent {
-	path := os.Getenv("STOWAGE_ARRIVALS")
-	if path == "" {
-		b.Skip("STOWAGE_ARRIVALS names no trace")
-	}
-	file, err := os.Open(path)
-	require.NoError(b, err)
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
-	require.NoError(b, err)
+	rows := readCSV(b, public(b, "traces/huawei/Huawei-East-1-lt.csv"))
 	var events []traceEvent
 	for _, row := range rows[1:] {
 		var numbers [5]float64
 		for i := range numbers {
+			var err error
 			numbers[i], err = strconv.ParseFloat(row[i], 64)
 			require.NoError(b, err)
 		}

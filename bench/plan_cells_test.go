@@ -3,14 +3,10 @@ package bench
 import (
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stowage-solver/stowage/instances/roadef"
-	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/online"
 	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/plan/replay"
@@ -91,23 +87,12 @@ func BenchmarkPlanInCells(b *testing.B) {
 	}
 }
 
-// BenchmarkPlanUnderContestRules plans under spread, depends and transient, on the ROADEF instances
-// in the folder STOWAGE_ROADEF.
+// BenchmarkPlanUnderContestRules plans under spread, depends and transient, on some ROADEF instances.
 func BenchmarkPlanUnderContestRules(b *testing.B) {
-	folder := os.Getenv("STOWAGE_ROADEF")
-	if folder == "" {
-		b.Skip("set STOWAGE_ROADEF to a folder of the contest's files")
-	}
+	folder := public(b, "roadef")
 	for _, name := range []string{"a2_3", "b_1", "b_4"} {
 		b.Run(name, func(b *testing.B) {
-			var files []source.File
-			for _, kind := range []string{"model_", "assignment_"} {
-				file, err := source.Open(filepath.Join(folder, kind+name+".txt"))
-				require.NoError(b, err)
-				files = append(files, file)
-			}
-			p, err := roadef.Read(files)
-			require.NoError(b, err)
+			p := loadContest(b, folder, name)
 			planWalk(b, p, len(p.VMs)/2)
 		})
 	}

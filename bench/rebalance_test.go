@@ -10,25 +10,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/stowage-solver/stowage/instances/generate"
 	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
+	"github.com/stowage-solver/stowage/solvers/auto"
 	"github.com/stowage-solver/stowage/solvers/solvertest"
 )
-
-func running(b *testing.B, family string, hosts int) *problem.Problem {
-	instance, err := generate.New(family, generate.Options{Seed: 7, Hosts: hosts})
-	require.NoError(b, err)
-	return instance.Problem
-}
 
 func BenchmarkConsolidate(b *testing.B) {
 	for _, family := range []string{"running", "running-full"} {
 		for _, hosts := range []int{20, 200, 2000} {
 			b.Run(fmt.Sprint(family, "/", hosts), func(b *testing.B) {
 				p := running(b, family, hosts)
-				r := measure(b, defaultSolver(b), p, 4*time.Second)
+				r := measure(b, auto.Solver{}, p, 4*time.Second)
 				residents := make([]int, hosts)
 				for _, h := range p.Current {
 					residents[h]++
@@ -62,7 +56,7 @@ func shortestPlan(p *problem.Problem, steps *plan.Plan) float64 {
 func BenchmarkBalance(b *testing.B) {
 	p := running(b, "running-full", 200)
 	p.Goals = []problem.Goal{problem.Balance}
-	r := measure(b, defaultSolver(b), p, 4*time.Second)
+	r := measure(b, auto.Solver{}, p, 4*time.Second)
 	mean := 0.0
 	for resource := range p.Resources {
 		var used int64
@@ -84,7 +78,7 @@ func BenchmarkFewestMoves(b *testing.B) {
 		matched = 0
 		for seed := range uint64(cases) {
 			p := smallCluster(seed)
-			r, err := solvers.Solve(b.Context(), defaultSolver(b), p, solvers.Options{})
+			r, err := solvers.Solve(b.Context(), auto.Solver{}, p, solvers.Options{})
 			require.NoError(b, err)
 			if _, best := solvertest.BruteForce(p); solvertest.RankOf(p, r.Placement).Compare(best) == 0 {
 				matched++
@@ -125,7 +119,7 @@ func measurePlan(b *testing.B, p *problem.Problem, to problem.Placement, how pla
 // BenchmarkPlanAlone plans a consolidation of 5,000 hosts, in which further VMs swap hosts until 30,000 move.
 func BenchmarkPlanAlone(b *testing.B) {
 	p := running(b, "running", 5000)
-	r, err := solvers.Solve(b.Context(), defaultSolver(b), p, solvers.Options{TimeLimit: 4 * time.Second})
+	r, err := solvers.Solve(b.Context(), auto.Solver{}, p, solvers.Options{TimeLimit: 4 * time.Second})
 	require.NoError(b, err)
 	m, err := problem.Compile(p)
 	require.NoError(b, err)
@@ -166,7 +160,7 @@ func virtualClusters(b *testing.B, nodes int, seed uint64) (*problem.Problem, pr
 	for _, vms := range clusters {
 		p.Rules = append(p.Rules, problem.Apart{VMs: vms})
 	}
-	r, err := solvers.Solve(b.Context(), defaultSolver(b), p, solvers.Options{Threads: 1})
+	r, err := solvers.Solve(b.Context(), auto.Solver{}, p, solvers.Options{Threads: 1})
 	require.NoError(b, err)
 	return p, r.Placement
 }

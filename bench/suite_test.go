@@ -14,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stowage-solver/stowage/instances"
 	"github.com/stowage-solver/stowage/instances/generate"
 	"github.com/stowage-solver/stowage/instances/problemfile"
 	"github.com/stowage-solver/stowage/problem"
@@ -40,12 +39,6 @@ var suite = []struct {
 }
 
 func stem(path string) string { return strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)) }
-
-func load(tb testing.TB, path string) *problem.Problem {
-	instance, err := instances.Load(nil, path)
-	require.NoError(tb, err)
-	return instance.Problem
-}
 
 // writeVBP writes a problem that has equal hosts and no rules.
 func writeVBP(w io.Writer, p *problem.Problem) error {

@@ -77,11 +77,11 @@ func TestAnyHistoryGivesBoundedValues(t *testing.T) {
 
 // The cases hold what Prophet 1.3.0 forecasts for windows of hosts' load.
 func TestProphetAgainstTheLibrary(t *testing.T) {
-	folder := os.Getenv("STOWAGE_TRACES")
+	folder := os.Getenv("STOWAGE_DATA")
 	if folder == "" {
-		t.Skip("STOWAGE_TRACES does not name a folder with prophet-cases.json")
+		t.Skip("STOWAGE_DATA does not name a folder with traces/prophet-cases.json")
 	}
-	data, err := os.ReadFile(filepath.Join(folder, "prophet-cases.json"))
+	data, err := os.ReadFile(filepath.Join(folder, "traces", "prophet-cases.json"))
 	require.NoError(t, err)
 	var file struct{ Cases []struct{ Y, Yhat []float64 } }
 	require.NoError(t, json.Unmarshal(data, &file))

@@ -14,12 +14,31 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// BenchmarkServe times whole requests to "stowage serve" over loopback.
-func BenchmarkServe(b *testing.B) {
-	program := filepath.Join(b.TempDir(), "stowage")
+func buildProgram(b *testing.B) string {
+	program := filepath.Join(b.TempDir(), "stowage.exe") // Windows needs the suffix.
 	output, err := exec.Command("go", "build", "-o", program, "../cmd/stowage").CombinedOutput()
 	require.NoError(b, err, "%s", output)
-	server := exec.CommandContext(b.Context(), program, "serve", "--listen", "127.0.0.1:0")
+	return program
+}
+
+// timeCommand times the whole program, from its start to its exit.
+func timeCommand(b *testing.B, args ...string) {
+	program := buildProgram(b)
+	for b.Loop() {
+		output, err := exec.Command(program, args...).CombinedOutput()
+		require.NoError(b, err, "%s", output)
+	}
+}
+
+func BenchmarkCommandOnExample(b *testing.B) { timeCommand(b, "solve", "../examples/cluster.yaml") }
+
+func BenchmarkCommandOnWorkbook(b *testing.B) {
+	timeCommand(b, "solve", public(b, "snapshots/rvtools/nutanix-8host.xlsx"), "--overcommit", "cpu=5", "--spare", "0")
+}
+
+// BenchmarkServe times whole requests to "stowage serve" over loopback.
+func BenchmarkServe(b *testing.B) {
+	server := exec.CommandContext(b.Context(), buildProgram(b), "serve", "--listen", "127.0.0.1:0")
 	stderr, err := server.StderrPipe()
 	require.NoError(b, err)
 	require.NoError(b, server.Start())

@@ -1,12 +1,14 @@
 package bench
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"math"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -15,26 +17,22 @@ import (
 	"github.com/stowage-solver/stowage/batch"
 	"github.com/stowage-solver/stowage/genetic/blemo"
 	"github.com/stowage-solver/stowage/instances/swf"
+	"github.com/stowage-solver/stowage/instances/taskfile"
+	"github.com/stowage-solver/stowage/internal/render"
+	"github.com/stowage-solver/stowage/internal/report"
 	"github.com/stowage-solver/stowage/solvers"
 )
 
-// eachLog runs a benchmark on the tasks that ran in each *.swf file of the folder STOWAGE_SWF, or else on generated ones.
+// eachLog runs a benchmark on the tasks that ran in each public log.
 func eachLog(b *testing.B, run func(*testing.B, []batch.Task)) {
-	folder := os.Getenv("STOWAGE_SWF")
-	if folder == "" {
-		b.Run("generated", func(b *testing.B) { run(b, generatedTasks(50_000)) })
-		return
-	}
-	paths, err := filepath.Glob(filepath.Join(folder, "*.swf"))
-	require.NoError(b, err)
-	require.NotEmpty(b, paths, "no *.swf file in %s", folder)
-	for _, path := range paths {
+	for _, path := range publicFiles(b, "traces/swf", "*.swf") {
 		data, err := os.ReadFile(path)
 		require.NoError(b, err)
 		tasks, err := swf.Read(path, data)
 		require.NoError(b, err)
 		tasks = slices.DeleteFunc(tasks, func(t batch.Task) bool { return t.Seconds <= 0 || t.Cores <= 0 })
-		b.Run(filepath.Base(path), func(b *testing.B) { run(b, tasks) })
+		site, _, _ := strings.Cut(stem(path), "-20") // The year and version follow.
+		b.Run(site, func(b *testing.B) { run(b, tasks) })
 	}
 }
 
@@ -62,7 +60,7 @@ func BenchmarkBLEMO(b *testing.B) {
 		run := func(name string, tasks []batch.Task) {
 			w := onDefaultFleet(tasks[:min(200, len(tasks))])
 			for _, s := range []blemo.Scheduler{{}, {NSGA2: true}} {
-				b.Run(name+"/"+s.Name(), func(b *testing.B) { reportGains(b, s, w, solvers.Options{TimeLimit: 5 * time.Second}) })
+				b.Run(name+"/"+s.Name(), func(b *testing.B) { reportGains(b, s, w, options(b, 5*time.Second)) })
 			}
 		}
 		run("first", tasks)
@@ -72,12 +70,14 @@ func BenchmarkBLEMO(b *testing.B) {
 
 // BenchmarkWholeLog times every scheduler on all the tasks, with no time limit.
 func BenchmarkWholeLog(b *testing.B) {
-	eachLog(b, func(b *testing.B, tasks []batch.Task) {
+	run := func(b *testing.B, tasks []batch.Task) {
 		w := onDefaultFleet(tasks)
 		for _, s := range append(batch.Baselines(), blemo.Scheduler{}) {
 			b.Run(s.Name(), func(b *testing.B) { reportFront(b, s, w, solvers.Options{}) })
 		}
-	})
+	}
+	b.Run("generated", func(b *testing.B) { run(b, generatedTasks(50_000)) })
+	b.Run("public", func(b *testing.B) { eachLog(b, run) })
 }
 
 func reportFront(b *testing.B, s batch.Scheduler, w *batch.Workload, o solvers.Options) []batch.Schedule {
@@ -125,4 +125,33 @@ func reportGains(b *testing.B, s batch.Scheduler, w *batch.Workload, o solvers.O
 		b.ReportMetric(100*(1-frugal.Energy/theirs.Energy), baseline.Name()+"-energy-%")
 	}
 	b.ReportMetric(dominated, "dominated")
+}
+
+// BenchmarkScheduleFiles reads an SWF log, and writes the page of its schedule.
+func BenchmarkScheduleFiles(b *testing.B) {
+	for _, jobs := range []int{200, 100_000} {
+		var log []byte
+		for job := range jobs {
+			log = fmt.Appendf(log, "%d 0 0 %d %d -1 -1 -1 -1 -1 1 1 1 -1 -1 -1 -1 -1\n", job+1, 1+job*7919%3600, 1<<(job%7))
+		}
+		read := func(b *testing.B) *batch.Workload {
+			w, err := taskfile.Load(bytes.NewReader(log), "-")
+			require.NoError(b, err)
+			return w
+		}
+		b.Run(fmt.Sprint("read/", jobs), func(b *testing.B) {
+			for b.Loop() {
+				read(b)
+			}
+		})
+		b.Run(fmt.Sprint("page/", jobs), func(b *testing.B) {
+			w := read(b)
+			w.Hosts, w.VMs = batch.DefaultFleet(w.Tasks)
+			result, err := batch.Solve(b.Context(), batch.Baselines()[0], w, solvers.Options{})
+			require.NoError(b, err)
+			for b.Loop() {
+				require.NoError(b, report.WriteSchedule(io.Discard, "", render.Batch{Workload: w, Result: result}))
+			}
+		})
+	}
 }
