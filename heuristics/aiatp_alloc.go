@@ -35,7 +35,7 @@ func (a *Autoscaler) alloc(ctx context.Context, units []problem.Unit, current in
 func (a *Autoscaler) firstFit(units []problem.Unit, from int) problem.HostID {
 	demand := a.demand(units)
 	for refusals := 0; refusals < aiatpTries; from++ {
-		if from = a.index.firstFor(units[0], demand, from); from == len(a.index.hosts) {
+		if from = a.index.findFor(units[0], demand, from); from == len(a.index.hosts) {
 			break
 		}
 		if h := a.index.hosts[from]; problem.Fits(demand, a.s.Free(h)) {
@@ -90,7 +90,7 @@ func (a *Autoscaler) placeNear(u problem.Unit, fixed problem.HostID, mayDisplace
 	}
 	for distance := 1; distance <= len(a.s.Problem.Topology)+1; distance++ {
 		from, to := a.network.within(fixed, distance)
-		if at := a.network.firstFor(u, a.s.Demand(u), from); at < to {
+		if at := a.network.find(u, from); at < to {
 			a.move(u, a.network.hosts[at])
 			break
 		}

@@ -8,13 +8,6 @@ import (
 	"github.com/stowage-solver/stowage/problem"
 )
 
-// firstFor returns the first position from a given one whose host accepts a unit and may have room
-// for a demand, or the number of hosts.
-func (x *fitIndex) firstFor(u problem.Unit, demand []int64, from int) int {
-	x.lookFor(demand)
-	return x.find(u, from)
-}
-
 // networkTree is an index in which the hosts of each rack, pod and so on are next to each other.
 type networkTree struct {
 	*fitIndex

@@ -1,9 +1,7 @@
 package heuristics
 
 import (
-	"cmp"
 	"context"
-	"slices"
 
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
@@ -75,7 +73,7 @@ var compatibleHosts = [criticalKinds][criticalKinds]criticalKind{
 
 // Place is Algorithm 3M. With one resource, no VM is of the kinds bothRC and secondRC, and it is Algorithm 3.
 func (p *csvpPlacer) Place(ctx context.Context, units []problem.Unit) {
-	p.sort(units)
+	units = sortedBySize(p.s.Model, units, func(demand []int64) float64 { return Size(demand, p.weights) })
 	for kind := range p.queues {
 		p.queues[kind], p.forward[kind] = p.queues[kind][:0], forwardFiller{}
 	}
@@ -93,15 +91,6 @@ func (p *csvpPlacer) Place(ctx context.Context, units []problem.Unit) {
 }
 
 func (p *csvpPlacer) size(u problem.Unit) float64 { return Size(p.s.Demand(u), p.weights) }
-
-func (p *csvpPlacer) sort(units []problem.Unit) {
-	slices.SortFunc(units, func(u, v problem.Unit) int {
-		if order := cmp.Compare(p.size(v), p.size(u)); order != 0 {
-			return order
-		}
-		return cmp.Or(p.s.Compare(u, v), cmp.Compare(u, v))
-	})
-}
 
 // takeTurns places one of a, then enough of b to match it, until either runs out. It returns what is left.
 func (p *csvpPlacer) takeTurns(ctx context.Context, a, b []problem.Unit) (restOfA, restOfB []problem.Unit) {

@@ -156,13 +156,7 @@ type bestFit struct {
 
 func newBestFit(s *problem.State, hosts []problem.HostID, worst bool) *bestFit {
 	weights := Scarcity(s.Model)
-	free := func(h problem.HostID) float64 {
-		size := 0.0
-		for r, quantity := range s.Free(h) {
-			size += weights[r] * float64(max(quantity, 0))
-		}
-		return size
-	}
+	free := func(h problem.HostID) float64 { return freeSize(s, h, weights) }
 	return &bestFit{Fleet: NewFleet(s, hosts, free), weights: weights, worst: worst}
 }
 

@@ -51,6 +51,17 @@ func (x *fitIndex) changed(h problem.HostID) {
 	}
 }
 
+// move is [problem.State.Move], with note taken of both hosts.
+func (x *fitIndex) move(u problem.Unit, to problem.HostID) {
+	from := x.s.Host(u)
+	x.s.Move(u, to)
+	for _, h := range [...]problem.HostID{from, to} {
+		if h != problem.NoHost {
+			x.changed(h)
+		}
+	}
+}
+
 func (x *fitIndex) refresh(block int) {
 	n := x.leaves + block
 	clear(x.node(n))
@@ -75,14 +86,18 @@ func (x *fitIndex) placeFirst(u problem.Unit, from int) int {
 	return at
 }
 
-func (x *fitIndex) find(u problem.Unit, from int) int {
+func (x *fitIndex) find(u problem.Unit, from int) int { return x.findFor(u, x.s.Demand(u), from) }
+
+// findFor returns the first position from a given one whose host accepts a unit, or the number of
+// hosts. It may pass over those that lack room for a demand, which is at least the unit's.
+func (x *fitIndex) findFor(u problem.Unit, demand []int64, from int) int {
 	if from >= len(x.hosts) {
 		return len(x.hosts)
 	}
 	if few, confined := x.s.Confined(u); confined {
 		return x.findAmong(few, u, from)
 	}
-	x.lookFor(x.s.Demand(u))
+	x.lookFor(demand)
 	for from < len(x.hosts) {
 		at := x.findRoom(u, from)
 		if at == len(x.hosts) || x.s.Admits(u, x.hosts[at]) {

@@ -124,19 +124,11 @@ func (p *hbfPlacer) Changed(h problem.HostID) {
 func (p *hbfPlacer) relist(h problem.HostID) {
 	if p.s.On(h) {
 		p.inOrder.Set(h, float64(p.index.position[h]))
-		p.bySize.Set(h, p.holeSize(h))
+		p.bySize.Set(h, freeSize(p.s, h, p.weights))
 	} else {
 		p.inOrder.Remove(h)
 		p.bySize.Remove(h)
 	}
-}
-
-func (p *hbfPlacer) holeSize(h problem.HostID) float64 {
-	size := 0.0
-	for r, free := range p.s.Free(h) {
-		size += p.weights[r] * float64(max(free, 0))
-	}
-	return size
 }
 
 // move puts an unplaced unit on a host, or with NoHost takes a unit off its own.

@@ -1,12 +1,12 @@
 package heuristics
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/stowage-solver/stowage/internal/covering"
-	"github.com/stowage-solver/stowage/internal/intern"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -18,9 +18,9 @@ func HostOrder(s *problem.State) []problem.HostID {
 }
 
 // CheapestFleet orders the hosts that are not draining so that each prefix is a cheap way to supply
-// its share of the demand times a margin.
-// The hosts that are taken come first. Costs are those of the goal
-// with the given index, or all equal for -1. Among like hosts, those with more VMs now come first.
+// its share of the demand times a margin. The hosts that are taken come first. Costs are those of the
+// goal with the given index, or all equal for -1. Among like hosts, those with more VMs now come
+// first, and the pools take turns.
 func CheapestFleet(m *problem.Model, goal int, margin float64, taken func(problem.HostID) bool) []problem.HostID {
 	demand, _ := totals(m)
 	for r := range demand {
@@ -85,7 +85,7 @@ func splitOffers(m *problem.Model, offers, taken []offer, pools []problem.Pool, 
 		}
 		needs = append(needs, need)
 	}
-	all := slices.Concat(offers, taken)
+	all, firstOfPools := slices.Concat(offers, taken), len(needs)
 	for _, pool := range pools {
 		for r, amount := range pool.Demand {
 			need := covering.Need{Amount: float64(amount), Supply: make([]float64, len(all))}
@@ -101,6 +101,7 @@ func splitOffers(m *problem.Model, offers, taken []offer, pools []problem.Pool, 
 		needs[i].Amount *= margin
 	}
 	bought, _ := covering.Solve(covering.Shares(needs, counts), costs, supply)
+	level(bought, offers, counts, needs[firstOfPools:])
 	for i, o := range offers {
 		count := min(len(o.hosts), int(bought[i]+0.3))
 		if bought[i] > 1e-6 && len(pools) > 0 {
@@ -108,13 +109,36 @@ func splitOffers(m *problem.Model, offers, taken []offer, pools []problem.Pool, 
 			count = max(count, 1)
 		}
 		if count > 0 {
-			chosen = append(chosen, offer{o.hosts[:count], o.cost})
+			chosen = append(chosen, o.with(o.hosts[:count]))
 		}
 		if count < len(o.hosts) {
-			rest = append(rest, offer{o.hosts[count:], o.cost})
+			rest = append(rest, o.with(o.hosts[count:]))
 		}
 	}
 	return chosen, rest
+}
+
+// level spreads what is bought of each kind of host over its offers, as evenly as the pools' needs
+// allow. The linear program sees no difference, and would fill two zones before it began the third.
+// That leaves no room for the VMs that rules later send there.
+func level(bought []float64, offers []offer, taken []float64, pools []covering.Need) {
+	wanted, offered := make([]float64, len(offers)), make([]float64, len(offers))
+	for i, o := range offers {
+		wanted[o.kind] += bought[i]
+		offered[o.kind] += float64(len(o.hosts))
+	}
+	change := make([]float64, len(offers))
+	for i, o := range offers {
+		change[i] = wanted[o.kind]*(float64(len(o.hosts))/offered[o.kind]) - bought[i]
+	}
+	step := 1.0
+	for _, need := range pools {
+		surplus := floats.Dot(need.Supply[:len(offers)], bought[:len(offers)]) + floats.Dot(need.Supply, taken) - need.Amount
+		if loss := -floats.Dot(need.Supply[:len(offers)], change); loss > 1e-9*need.Amount && need.Amount > 0 {
+			step = min(step, max(surplus, 0)/loss)
+		}
+	}
+	floats.AddScaled(bought[:len(offers)], step, change)
 }
 
 // takeInStep takes all the offers' hosts, each time the best bargain in what is least covered.
@@ -144,7 +168,7 @@ func takeInStep(m *problem.Model, offers []offer, demand, covered []float64, tak
 				}
 				value += weights[r] * useful / o.cost
 			}
-			if value > bestValue {
+			if value > bestValue || value == bestValue && o.kind == offers[best].kind && o.left() > offers[best].left() {
 				best, bestValue = i, value
 			}
 		}
@@ -159,58 +183,4 @@ func takeInStep(m *problem.Model, offers []offer, demand, covered []float64, tak
 			offers = slices.Delete(offers, best, best+1)
 		}
 	}
-}
-
-// offer is a set of hosts that are nearly alike.
-type offer struct {
-	hosts []problem.HostID
-	// cost is that of each, and above 0.
-	cost float64
-}
-
-func offersOf(m *problem.Model, goal int, hosts []problem.HostID, pools []problem.Pool) []offer {
-	cost := func(h problem.HostID) float64 {
-		if goal < 0 {
-			return 1
-		}
-		form := &m.Goals[goal]
-		if form.Usage != nil {
-			return float64(form.On[h] + form.Usage[h])
-		}
-		return float64(form.On[h])
-	}
-	natives := make([]int, m.Hosts())
-	for _, h := range m.Problem.Current {
-		if h != problem.NoHost {
-			natives[h]++
-		}
-	}
-	hosts = slices.Clone(hosts)
-	slices.SortStableFunc(hosts, func(a, b problem.HostID) int { return cmp.Compare(natives[b], natives[a]) })
-
-	const mostOffers = 1000
-	var offers []offer
-	var key []byte
-	for fineness := 100.0; offers == nil || len(offers) > mostOffers; fineness /= 4 {
-		offers = []offer{}
-		var table intern.Table
-		for _, h := range hosts {
-			key = intern.Append(key[:0], int(fineness*math.Log1p(cost(h))), int(m.Problem.Hosts[h].State))
-			if fineness > 1 {
-				key = intern.Append(key, problem.PoolsOf(pools, h), int64(m.CellCount(h)))
-			}
-			for _, room := range m.Room(h) {
-				key = intern.Append(key, int(fineness*math.Log1p(float64(room))))
-			}
-			id, isNew := table.ID(key)
-			if isNew {
-				offers = append(offers, offer{})
-			}
-			offers[id].hosts = append(offers[id].hosts, h)
-		}
-	}
-	for i := range offers {
-		offers[i].cost = cost(offers[i].hosts[0]) + 1e-9
-	}
-	return offers
 }

@@ -2,10 +2,9 @@ package heuristics
 
 import (
 	"context"
-	"slices"
 
 	"github.com/stowage-solver/stowage/exact"
-	"github.com/stowage-solver/stowage/plan"
+	"github.com/stowage-solver/stowage/internal/standing"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -13,9 +12,6 @@ import (
 // packer puts as many of the units as it can on the hosts, which are in order of preference.
 // It may stop when the context ends.
 type packer func(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID)
-
-// retries is how often a heuristic packs again for the sake of VMs that were left over.
-const retries, mostToRetry = 3, 200_000
 
 // answer is the whole of a heuristic's Place.
 func answer(ctx context.Context, m *problem.Model, pack packer) solvers.Answer {
@@ -37,13 +33,8 @@ func judge(s *problem.State) (breached, valid bool) {
 	if !s.Problem.Running() && !s.Tracked() {
 		return false, true
 	}
-	placement := s.Snapshot()
-	verdict, err := problem.Check(s.Problem, placement)
-	valid = err == nil && len(verdict.NewBreaches()) == 0
-	if valid && s.Problem.Plannable() {
-		_, err = plan.Reachable(s.Model, placement)
-	}
-	return len(verdict.Violations) > 0, valid && err == nil
+	verdict, valid := standing.Safe(s.Model, s.Snapshot())
+	return len(verdict.Violations) > 0, valid
 }
 
 // packAfresh packs all units but the pinned ones.
@@ -57,7 +48,7 @@ func packAfresh(ctx context.Context, m *problem.Model, pack packer) *problem.Sta
 			units = append(units, u)
 		}
 	}
-	packAll(ctx, s, units, pack, retries)
+	packAll(ctx, s, units, pack, true)
 	return s
 }
 
@@ -80,85 +71,41 @@ func packAround(ctx context.Context, m *problem.Model, pack packer) *problem.Sta
 			}
 		}
 	}
-	packNew(ctx, s, pack, retries)
+	packNew(ctx, s, pack, true)
 	return s
 }
 
 // packNew packs the new units that a state has not placed.
-func packNew(ctx context.Context, s *problem.State, pack packer, retries int) {
+func packNew(ctx context.Context, s *problem.State, pack packer, retry bool) {
 	var units []problem.Unit
 	for u := range problem.Unit(s.Units()) {
 		if s.Host(u) == problem.NoHost {
 			units = append(units, u)
 		}
 	}
-	packAll(ctx, s, units, pack, retries)
+	packAll(ctx, s, units, pack, retry)
 }
 
-// packAll runs a packer. The papers assume that a VM can always go on a new host. Here rules may
-// leave it none, so if some are left over, it tries again with those placed first.
-func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack packer, retries int) {
+// packAll runs a packer, with the further steps for the sake of VMs that would be left over.
+func packAll(ctx context.Context, s *problem.State, units []problem.Unit, pack packer, retry bool) {
 	if len(units) == 0 {
 		return
 	}
-	hosts := HostOrder(s)
-	unplaced := func() []problem.Unit {
-		return slices.DeleteFunc(slices.Clone(units), func(u problem.Unit) bool { return s.Host(u) != problem.NoHost })
+	// With more units than this, it takes too long to pack them all again.
+	const mostToRetry = 200_000
+	b, large := &packing{s: s, units: units, hosts: HostOrder(s), pack: pack}, len(units) > mostToRetry
+	if large {
+		b.packHardFirst(ctx)
 	}
-	if len(units) > mostToRetry && retries > 0 {
-		// A retry would take too long, so the units that are likeliest to be left over go first.
-		retries = 0
-		for _, hard := range []func(problem.Unit) bool{s.Restricted, s.Social} {
-			pack(ctx, s, slices.DeleteFunc(unplaced(), func(u problem.Unit) bool { return !hard(u) }), hosts)
-		}
-	}
-	pack(ctx, s, unplaced(), hosts)
+	b.packRest(ctx)
 	if ctx.Err() != nil {
-		packHastily(s, unplaced(), hosts)
+		b.packHastily()
 		return
 	}
-	var first []problem.Unit
-	best, fewest := s.Layout(), s.Unplaced()
-	for range retries {
-		left := slices.DeleteFunc(unplaced(), func(u problem.Unit) bool { return s.Homeless(u) != "" })
-		if len(left) == 0 {
-			return
-		}
-		missing := s.Unplaced()
-		for _, u := range units {
-			s.Move(u, problem.NoHost)
-		}
-		first = append(left, first...)
-		index := newFitIndex(s, hosts)
-		for _, u := range first {
-			if s.Host(u) == problem.NoHost && ctx.Err() == nil {
-				index.placeFirst(u, 0)
-			}
-		}
-		pack(ctx, s, unplaced(), hosts)
-		if s.Unplaced() > missing+len(left)/2 || ctx.Err() != nil {
-			break
-		}
-		if s.Unplaced() < fewest {
-			best, fewest = s.Layout(), s.Unplaced()
-		}
+	if retry && !large {
+		b.retry(ctx)
 	}
-	if s.Unplaced() > fewest {
-		s.Restore(best)
-	}
-}
-
-// packHastily finishes a packing that ran out of time, with a few looks for each unit.
-func packHastily(s *problem.State, units []problem.Unit, hosts []problem.HostID) {
-	const behind, ahead = 8, 64
-	front := max(0, slices.IndexFunc(hosts, func(h problem.HostID) bool { return !s.On(h) }))
-	for _, u := range units {
-		for i := front - behind; i < front+ahead && len(hosts) > 0; i++ {
-			if h := hosts[max(i, 0)%len(hosts)]; s.Accepts(u, h) {
-				s.Move(u, h)
-				front = min(max(front, i), front+1)
-				break
-			}
-		}
+	if retry || large {
+		b.unblock(ctx)
 	}
 }

@@ -30,6 +30,15 @@ func Size(quantities []int64, weights []float64) float64 {
 	return size
 }
 
+// freeSize is the size of what a host has free. An overdrawn resource counts as none.
+func freeSize(s *problem.State, h problem.HostID, weights []float64) float64 {
+	size := 0.0
+	for r, free := range s.Free(h) {
+		size += weights[r] * float64(max(free, 0))
+	}
+	return size
+}
+
 // totals returns the demand of all units and the room of all hosts.
 func totals(m *problem.Model) (demand, room []float64) {
 	demand, room = make([]float64, m.Width()), make([]float64, m.Width())
