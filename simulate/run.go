@@ -3,8 +3,6 @@ package simulate
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/stowage-solver/stowage/plan"
@@ -29,9 +27,9 @@ func Run(ctx context.Context, s *Scenario, policy Policy) (*Outcome, error) {
 	w := newWorld(s)
 	for steps := s.Steps(); w.Now < steps; w.Now++ {
 		w.observe()
-		decision, err := policy.Decide(ctx, &w.Cluster)
-		if err = cmp.Or(ctx.Err(), err, w.validate(decision)); err != nil {
-			return nil, fmt.Errorf("policy %s, step %d: %w", policy.Name(), w.Now, err)
+		decision, err := w.Ask(ctx, policy)
+		if err != nil {
+			return nil, err
 		}
 		w.step(decision)
 	}
@@ -50,22 +48,17 @@ func ratio(part, whole float64) float64 {
 
 type world struct {
 	Cluster
-	scenario *Scenario
-	state    *problem.State
+	scenario   *Scenario
+	dispatcher *Dispatcher
+	network    Network
 	// arriving lists the VMs yet to come, the next last, and present those that are here.
 	arriving, present []problem.VMID
-	on                []bool
-	// These are by VM.
-	migrationSeconds, migrationBytes []float64
+	migrationBytes    []float64
 
 	// These are for the step under way: each VM's CPU, each host's at the start, and its changes.
 	given  []float64
 	load   []float64
 	events []event
-	// ready is when each host can take part in its next migration, counted from the step's start.
-	ready []float64
-	// movedAt is one more than the last step in which each VM moved.
-	movedAt []int
 
 	outcome                                             Outcome
 	joules, networkJoules, onSeconds, overloadedSeconds float64
@@ -82,10 +75,12 @@ type event struct {
 func newWorld(s *Scenario) *world {
 	vms, hosts := len(s.Problem.VMs), len(s.Problem.Hosts)
 	w := &world{
-		Cluster:  Cluster{Fleet: &s.Fleet, Host: slices.Repeat([]problem.HostID{problem.NoHost}, vms), History: make([][]float32, vms)},
-		scenario: s, state: s.Reservations(), on: make([]bool, hosts),
-		migrationSeconds: plan.MigrationSeconds(s.Problem), migrationBytes: plan.MigrationBytes(s.Problem),
-		given: make([]float64, vms), load: make([]float64, hosts), ready: make([]float64, hosts), movedAt: make([]int, vms),
+		Cluster: Cluster{
+			Fleet: &s.Fleet, Host: slices.Repeat([]problem.HostID{problem.NoHost}, vms), History: make([][]float32, vms),
+			running: []problem.VMID{},
+		},
+		scenario: s, dispatcher: NewDispatcher(&s.Fleet), network: s.Network(), migrationBytes: plan.MigrationBytes(s.Problem),
+		given: make([]float64, vms), load: make([]float64, hosts),
 	}
 	for vm := range problem.VMID(vms) {
 		w.arriving = append(w.arriving, problem.VMID(vms)-1-vm)
@@ -94,24 +89,23 @@ func newWorld(s *Scenario) *world {
 		}
 	}
 	slices.SortStableFunc(w.arriving, func(a, b problem.VMID) int { return s.Loads[b].First - s.Loads[a].First })
-	for h := range w.on {
-		w.on[h] = w.state.On(problem.HostID(h))
-	}
 	return w
 }
 
 func (w *world) put(vm problem.VMID, h problem.HostID) {
 	w.Host[vm] = h
-	w.state.Move(problem.Unit(vm), h)
+	w.dispatcher.state.Move(problem.Unit(vm), h)
 }
 
 // observe lets VMs come and go, and shows the policy the steps that are over.
 func (w *world) observe() {
 	loads := w.scenario.Loads
+	w.dispatcher.nextStep()
+	w.dispatcher.now = w.Now
 	for last := len(w.arriving) - 1; last >= 0 && loads[w.arriving[last]].First <= w.Now; last-- {
 		w.present, w.arriving = append(w.present, w.arriving[last]), w.arriving[:last]
 	}
-	w.Waiting, w.Traffic = w.Waiting[:0], w.Traffic[:0]
+	w.running, w.Waiting, w.Traffic = w.running[:0], w.Waiting[:0], w.Traffic[:0]
 	w.present = slices.DeleteFunc(w.present, func(vm problem.VMID) bool {
 		age := w.Now - loads[vm].First
 		if age >= len(loads[vm].CPU) {
@@ -121,26 +115,19 @@ func (w *world) observe() {
 		}
 		if w.History[vm] = loads[vm].CPU[:age:age]; w.Host[vm] == problem.NoHost {
 			w.Waiting = append(w.Waiting, vm)
+		} else {
+			w.running = append(w.running, vm)
 		}
 		return false
 	})
+	if !slices.IsSorted(w.running) {
+		slices.Sort(w.running)
+	}
 	for _, link := range w.scenario.Links {
 		if len(w.History[link.A]) > 0 && len(w.History[link.B]) > 0 {
 			w.Traffic = append(w.Traffic, problem.Flow{A: link.A, B: link.B, Rate: float64(link.Rate[(w.Now-1)%len(link.Rate)])})
 		}
 	}
-}
-
-func (w *world) validate(d Decision) error {
-	for _, move := range d.Moves {
-		if move.VM < 0 || int(move.VM) >= len(w.Host) || move.To < 0 || int(move.To) >= len(w.on) {
-			return fmt.Errorf("it moves VM %d to host %d, and one of them does not exist", move.VM, move.To)
-		}
-	}
-	if d.Caps != nil && (len(d.Caps) != len(w.Host) || !(slices.Min(d.Caps) >= 0)) {
-		return fmt.Errorf("it must give none or %d caps, of 0 or more", len(w.Host))
-	}
-	return nil
 }
 
 func (w *world) step(d Decision) {
@@ -175,8 +162,42 @@ func (w *world) step(d Decision) {
 	})
 }
 
+// carryOut makes the moves that it can, and charges them.
+func (w *world) carryOut(moves []Move) {
+	possible := slices.DeleteFunc(slices.Clone(moves), func(m Move) bool {
+		_, present := w.scenario.Loads[m.VM].At(w.Now)
+		return !present
+	})
+	w.outcome.Refused += len(moves) - len(possible)
+	w.outcome.Refused += w.dispatcher.dispatch(possible, func(b booking) {
+		if w.Host[b.VM] = b.To; b.boots {
+			w.joules += w.Machines[b.To].StartJoules
+		}
+		if b.from != problem.NoHost {
+			w.migrate(b)
+			return
+		}
+		start := min(b.start, w.Step)
+		w.unserved += start * w.given[b.VM]
+		w.events = append(w.events, event{b.To, start, w.given[b.VM]})
+	})
+}
+
+// migrate charges a migration in full. One that outlasts the step holds up both hosts' next ones, but
+// its VM counts as arrived when the step ends.
+func (w *world) migrate(b booking) {
+	load, bytes := w.given[b.VM], w.migrationBytes[b.VM]
+	start, end, tax := min(b.start, w.Step), min(b.end, w.Step), migrationTax*load*w.dispatcher.seconds[b.VM]
+	w.events = append(w.events, event{b.from, end, -load}, event{b.To, start, migrationTax * load}, event{b.To, end, (1 - migrationTax) * load})
+	w.taxed, w.unserved = w.taxed+tax, w.unserved+tax
+	w.joules, w.networkJoules = w.joules+joulesPerMigration, w.networkJoules+joulesPerMigration
+	w.send(bytes, b.from, b.To)
+	w.outcome.Migrations++
+	w.outcome.BytesMoved += bytes
+}
+
 func (w *world) send(bytes float64, a, b problem.HostID) {
-	joules := bytes * float64(w.Hops(a, b)) * joulesPerByte
+	joules := bytes * float64(2*w.network.Distance(a, b)) * joulesPerByte
 	w.joules, w.networkJoules = w.joules+joules, w.networkJoules+joules
 }
 
@@ -184,21 +205,20 @@ func (w *world) send(bytes float64, a, b problem.HostID) {
 func (w *world) runHosts() (staying int) {
 	slices.SortStableFunc(w.events, func(a, b event) int { return cmp.Or(cmp.Compare(a.host, b.host), cmp.Compare(a.at, b.at)) })
 	events := w.events
-	for h := range problem.HostID(len(w.on)) {
+	for h := range problem.HostID(len(w.load)) {
 		now, load := 0.0, w.load[h]
 		for ; len(events) > 0 && events[0].host == h; events = events[1:] {
 			w.runHost(h, load, events[0].at-now)
 			now, load = events[0].at, load+events[0].load
 		}
 		switch {
-		case w.state.On(h):
+		case w.dispatcher.state.On(h):
 			w.runHost(h, load, w.Step-now)
 			staying++
-		case w.on[h]:
-			w.on[h], w.joules = false, w.joules+w.Machines[h].StopJoules
+		case w.dispatcher.on[h]:
+			w.joules += w.Machines[h].StopJoules
 			w.outcome.Shutdowns++
 		}
-		w.ready[h] = math.Max(0, w.ready[h]-w.Step)
 	}
 	return staying
 }

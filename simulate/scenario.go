@@ -23,6 +23,8 @@ type Fleet struct {
 	Machines []Machine
 	// Step is the seconds between samples, and between decisions.
 	Step float64
+	// ParallelMigrations lets a host take part in any number of migrations at once, in place of one.
+	ParallelMigrations bool
 }
 
 // Machine is how a host draws power.
@@ -45,9 +47,6 @@ func (f *Fleet) Capacity(h problem.HostID) float64 { return float64(f.Problem.Ho
 
 // Size returns a VM's nominal CPU.
 func (f *Fleet) Size(vm problem.VMID) float64 { return float64(f.Problem.VMs[vm].Demand[f.CPU]) }
-
-// Hops returns the links between two hosts in the network tree.
-func (f *Fleet) Hops(a, b problem.HostID) int { return 2 * f.Problem.Distance(a, b) }
 
 // Reservations returns an empty state in which VMs take no CPU, and each is the unit of its own
 // number. Its Accepts says whether the other resources and the rules let a VM onto a host.
@@ -107,6 +106,9 @@ func (s *Scenario) Steps() int {
 // Validate reports the first thing that makes the scenario meaningless.
 func (s *Scenario) Validate() error {
 	p := s.Problem
+	if p == nil {
+		return errors.New("a scenario needs a problem")
+	}
 	if err := p.Validate(); err != nil {
 		return err
 	}
@@ -125,11 +127,17 @@ func (s *Scenario) Validate() error {
 		return fmt.Errorf("the step is %g s: it must be above 0", s.Step)
 	case s.Steps() == 0 || s.Steps() > MaxSteps:
 		return fmt.Errorf("the trace has %d steps: it must have between 1 and %d", s.Steps(), MaxSteps)
-	case slices.ContainsFunc(s.Machines, func(m Machine) bool { return len(m.Watts) < 2 }):
-		return errors.New("a power curve needs at least two points")
+	}
+	for h, m := range s.Machines {
+		if len(m.Watts) < 2 {
+			return fmt.Errorf("host %q: a power curve needs at least two points", p.Hosts[h].Name)
+		}
+		if slices.ContainsFunc(m.Watts, senseless) || senseless(m.StartSeconds) || senseless(m.StartJoules) || senseless(m.StopJoules) {
+			return fmt.Errorf("host %q: its watts, joules and seconds must be finite and not negative", p.Hosts[h].Name)
+		}
 	}
 	for vm, load := range s.Loads {
-		if load.First < 0 || slices.ContainsFunc(load.CPU, senseless) {
+		if load.First < 0 || load.First > MaxSteps || slices.ContainsFunc(load.CPU, senseless) {
 			return fmt.Errorf("VM %q: its load must be finite and not negative", p.VMs[vm].Name)
 		}
 	}
@@ -146,4 +154,4 @@ func isTransient(rule problem.Rule) bool {
 	return is
 }
 
-func senseless(x float32) bool { return !(x >= 0 && x <= math.MaxFloat32) }
+func senseless[T float32 | float64](x T) bool { return !(x >= 0 && x <= math.MaxFloat32) }

@@ -1,16 +1,14 @@
 package auto
 
-import (
-	"math"
-
-	"github.com/stowage-solver/stowage/simulate"
-)
+import "math"
 
 // outlook follows one VM's demand with a slow and a quick moving average, and forecasts by the one
 // that has missed less of late. Noise about a level suits the first, and lasting changes the second.
 type outlook struct {
+	// spread is the forecast of the next sample, and ceiling the most that the VM is expected ever to ask for.
+	spread
+	ceiling     float64
 	seen        int
-	peak        float64
 	slow, quick average
 }
 
@@ -22,14 +20,14 @@ func (a *average) add(sample, weight, missWeight float64) {
 	a.squaredMiss += missWeight * (miss*miss - a.squaredMiss)
 }
 
-// catchUp takes in the samples that are new since the last call.
+// catchUp takes in the samples that are new since the last call, and forecasts the next.
 func (o *outlook) catchUp(history []float32, size float64) {
 	if len(history) < o.seen {
 		*o = outlook{}
 	}
 	for _, x := range history[o.seen:] {
 		sample := float64(x)
-		o.peak = max(o.peak, sample)
+		o.ceiling = max(o.ceiling, sample)
 		if o.seen++; o.seen == 1 {
 			doubt := 0.4*sample + 0.03*size
 			o.slow = average{sample, doubt * doubt}
@@ -40,6 +38,8 @@ func (o *outlook) catchUp(history []float32, size float64) {
 		o.slow.add(sample, max(young, slowWeight), max(young, missWeight))
 		o.quick.add(sample, max(young, quickWeight), max(young, missWeight))
 	}
+	o.mean, o.variance = o.forecast(size)
+	o.ceiling = max(o.ceiling, size)
 }
 
 // forecast returns the mean and variance of the next sample. A VM with no past is guessed from its size.
@@ -63,8 +63,3 @@ func (s *spread) add(other spread) { s.mean, s.variance = s.mean+other.mean, s.v
 
 // high returns the load that lies so many standard deviations above the mean.
 func (s spread) high(deviations float64) float64 { return s.mean + deviations*math.Sqrt(s.variance) }
-
-// efficiency is the CPU that a host gives for a watt when it is well used.
-func efficiency(f *simulate.Fleet, h hostID) float64 { return f.Capacity(h) / max(watts(f, h), 1e-9) }
-
-func watts(f *simulate.Fleet, h hostID) float64 { return f.Machines[h].Draw(0.8) }

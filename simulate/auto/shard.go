@@ -1,7 +1,6 @@
 package auto
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"math"
@@ -47,20 +46,7 @@ func (r *round) solve(ctx context.Context, hosts []hostID) ([]simulate.Move, err
 		})
 	}
 	group.Wait()
-	moves := r.squeezeIn(slices.Concat(found...))
-	slices.SortStableFunc(moves, func(a, b simulate.Move) int { return cmp.Compare(r.urgency(b.VM), r.urgency(a.VM)) })
-	return moves, errors.Join(failures...)
-}
-
-// urgency puts first the VMs that wait, and then those on a host at risk, the busiest first.
-func (r *round) urgency(vm vmID) float64 {
-	switch h := r.Host[vm]; {
-	case h == problem.NoHost:
-		return math.Inf(1)
-	case r.atRisk(h):
-		return r.vms[vm].mean
-	}
-	return 0
+	return slices.Concat(found...), errors.Join(failures...)
 }
 
 func (r *round) deal(hosts []hostID) []shard {
@@ -77,12 +63,12 @@ func (r *round) deal(hosts []hostID) []shard {
 	}
 	vms := len(r.Waiting)
 	for _, h := range hosts {
-		vms += len(r.residents[h])
+		vms += len(r.hosts[h].residents)
 	}
 	shards := make([]shard, min(1+vms/vmsPerShard, 1+len(hosts)/20))
 	for i, h := range hosts {
 		s := &shards[i%len(shards)]
-		s.hosts, s.vms = append(s.hosts, h), append(s.vms, r.residents[h]...)
+		s.hosts, s.vms = append(s.hosts, h), append(s.vms, r.hosts[h].residents...)
 	}
 	for i, vm := range r.Waiting {
 		shards[i%len(shards)].vms = append(shards[i%len(shards)].vms, vm)
@@ -104,7 +90,7 @@ func (r *round) search(ctx context.Context, s shard) ([]simulate.Move, error) {
 	}
 	work := int64(len(s.vms)) * workPerVM
 	for _, h := range s.hosts {
-		if r.atRisk(h) {
+		if r.hosts[h].atRisk {
 			work += workPerRelief
 		}
 	}
@@ -133,7 +119,7 @@ func (r *round) problemOf(s shard) *problem.Problem {
 	var all spread
 	var largest, capacity float64
 	for _, vm := range s.vms {
-		all.add(r.vms[vm])
+		all.add(r.vms[vm].spread)
 	}
 	local := make(map[hostID]hostID, len(s.hosts)+1)
 	local[problem.NoHost] = problem.NoHost
@@ -147,8 +133,8 @@ func (r *round) problemOf(s shard) *problem.Problem {
 	loads := make([]int64, len(s.hosts))
 	for _, id := range s.vms {
 		vm, home := whole.VMs[id], local[r.Host[id]]
-		forecast := r.vms[id]
-		demand := min(forecast.mean+r.packed*forecast.variance/(2*usual), forecast.high(r.packed), r.ceilings[id], largest-margin)
+		forecast := &r.vms[id]
+		demand := min(forecast.mean+r.packed*forecast.variance/(2*usual), forecast.high(r.packed), forecast.ceiling, largest-margin)
 		vm.Demand, vm.Evicted, vm.Pinned = slices.Clone(vm.Demand), false, vm.Pinned && home != problem.NoHost
 		vm.Demand[r.CPU] = int64(max(0, demand) * unit)
 		if home != problem.NoHost {
@@ -164,51 +150,14 @@ func (r *round) problemOf(s shard) *problem.Problem {
 			host.Capacity = append(host.Capacity, whole.Hosts[h].Room(resource))
 		}
 		room := int64(math.Ceil((r.Capacity(h) - min(margin, r.Capacity(h)/4)) * unit))
-		if host.Capacity[r.CPU] = max(room, loads[i]); r.atRisk(h) {
-			host.Capacity[r.CPU], mustMove = room, mustMove+2+len(r.residents[h])/4
+		if host.Capacity[r.CPU] = max(room, loads[i]); r.hosts[h].atRisk {
+			host.Capacity[r.CPU], mustMove = room, mustMove+2+len(r.hosts[h].residents)/4
 		}
 		p.Hosts = append(p.Hosts, host)
 	}
-	if r.packing {
+	if r.budget > 0 {
 		p.Goals = []problem.Goal{problem.Cost, problem.Moves}
 		p.MaxMoves = new(mustMove + int(r.budget*min(1, float64(len(s.vms))/float64(max(1, r.present)))))
 	}
 	return p
-}
-
-// squeezeIn starts the VMs that no forecast had room for on the least loaded host that accepts them.
-// To share a CPU is better than to wait.
-func (r *round) squeezeIn(moves []simulate.Move) []simulate.Move {
-	targets := slices.Clone(r.Host)
-	for _, move := range moves {
-		targets[move.VM] = move.To
-	}
-	left := slices.DeleteFunc(slices.Clone(r.Waiting), func(vm vmID) bool { return targets[vm] != problem.NoHost })
-	if len(left) == 0 {
-		return moves
-	}
-	state, room := r.Reservations(), make([]float64, len(r.hosts))
-	state.Assign(targets)
-	for h := range room {
-		room[h] = r.Capacity(hostID(h))
-	}
-	for vm, h := range targets {
-		if h != problem.NoHost {
-			room[h] -= r.vms[vm].mean
-		}
-	}
-	for _, vm := range left {
-		best := problem.NoHost
-		for h := range hostID(len(room)) {
-			if (best == problem.NoHost || room[h] > room[best]) && state.Accepts(problem.Unit(vm), h) {
-				best = h
-			}
-		}
-		if best != problem.NoHost {
-			state.Move(problem.Unit(vm), best)
-			room[best] -= r.vms[vm].mean
-			moves = append(moves, simulate.Move{VM: vm, To: best})
-		}
-	}
-	return moves
 }

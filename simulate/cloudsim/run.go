@@ -3,7 +3,6 @@ package cloudsim
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -26,23 +25,24 @@ const (
 // present. A host has two cores, and a VM gets one at most. What a deleted VM would have asked for does
 // not count as unserved.
 func Run(ctx context.Context, s *simulate.Scenario, policy simulate.Policy) (*simulate.Outcome, error) {
-	w, err := newWorld(s, policy.Name() == "static")
+	w, err := newWorld(ctx, s, policy.Name() == "static")
 	if err != nil {
 		return nil, err
 	}
 	o := &w.outcome
-	o.Timeline = []simulate.Point{{Hosts: len(slices.Compact(slices.Sorted(slices.Values(w.Host))))}}
 	steps := s.Steps()
 	w.advance(s.Step + lag)
+	// The first step's energy is not counted, but its point shows what the hosts draw at its end.
+	o.Timeline = []simulate.Point{w.snapshot()}
 	for w.Now = 1; w.Now < steps; w.Now++ {
 		for vm, h := range w.Host {
 			if h != problem.NoHost {
 				w.History[vm] = append(w.History[vm], float32(w.demand[vm]))
 			}
 		}
-		decision, err := policy.Decide(ctx, &w.Cluster)
-		if err = cmp.Or(ctx.Err(), err, w.validate(decision)); err != nil {
-			return nil, fmt.Errorf("policy %s, step %d: %w", policy.Name(), w.Now, err)
+		decision, err := w.Ask(ctx, policy)
+		if err != nil {
+			return nil, err
 		}
 		w.step(decision, w.Now == steps-1)
 	}
@@ -58,7 +58,7 @@ func ratio(part, whole float64) float64 {
 	return part / whole
 }
 
-func newWorld(s *simulate.Scenario, firstFit bool) (*world, error) {
+func newWorld(ctx context.Context, s *simulate.Scenario, firstFit bool) (*world, error) {
 	if err := s.Validate(); err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func newWorld(s *simulate.Scenario, firstFit bool) (*world, error) {
 			return nil, fmt.Errorf("VM %q is not there from the start: the CloudSim model has no arrivals", s.Problem.VMs[vm].Name)
 		}
 	}
-	placement, err := initialHosts(s, firstFit)
+	placement, err := initialHosts(ctx, s, firstFit)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func newWorld(s *simulate.Scenario, firstFit bool) (*world, error) {
 	return w, nil
 }
 
-// cpuOnly returns a fleet whose VMs reserve nothing, and take as long to migrate as before.
+// cpuOnly returns a fleet whose VMs reserve nothing, and migrate all at once, each for as long as before.
 func cpuOnly(f simulate.Fleet, moveSeconds []float64) *simulate.Fleet {
 	p := *f.Problem
 	p.VMs = slices.Clone(p.VMs)
@@ -92,20 +92,8 @@ func cpuOnly(f simulate.Fleet, moveSeconds []float64) *simulate.Fleet {
 		demand[f.CPU] = p.VMs[vm].Demand[f.CPU]
 		p.VMs[vm].Demand, p.VMs[vm].MoveSeconds = demand, moveSeconds[vm]
 	}
-	f.Problem = &p
+	f.Problem, f.ParallelMigrations = &p, true
 	return &f
-}
-
-func (w *world) validate(d simulate.Decision) error {
-	if slices.ContainsFunc(d.Moves, func(m simulate.Move) bool {
-		return m.VM < 0 || int(m.VM) >= len(w.Host) || m.To < 0 || int(m.To) >= len(w.hosts)
-	}) {
-		return errors.New("a move names a VM or a host that does not exist")
-	}
-	if d.Caps != nil && (len(d.Caps) != len(w.Host) || !(slices.Min(d.Caps) >= 0)) {
-		return errors.New("it must give no caps, or one of 0 or more for each VM")
-	}
-	return nil
 }
 
 // step starts every migration at once, ends them in order of length, and goes on to the next decision.
@@ -125,7 +113,7 @@ func (w *world) step(d simulate.Decision, last bool) {
 			w.outcome.BytesMoved += w.bytes[move.VM]
 		}
 	}
-	point := simulate.Point{Migrations: len(w.flights)}
+	migrations := len(w.flights)
 	slices.SortStableFunc(w.flights, func(a, b simulate.Move) int { return cmp.Compare(w.seconds[a.VM], w.seconds[b.VM]) })
 	w.share()
 	for len(w.flights) > 0 {
@@ -141,16 +129,23 @@ func (w *world) step(d simulate.Decision, last bool) {
 	} else {
 		w.advance(float64(w.Now+1)*w.Step + lag)
 	}
-	for h := range w.hosts {
-		if w.hosts[h].charged > 0 {
-			point.Hosts++
-			point.Watts += w.draw(h)
-		}
-	}
+	point := w.snapshot()
+	point.Migrations = migrations
 	if w.clock > start {
 		point.Watts = (w.joules - before.joules) / (w.clock - start)
 		point.Unserved = ratio(w.unserved-before.unserved, w.asked-before.asked)
 	}
 	w.outcome.Migrations += point.Migrations
 	w.outcome.Timeline = append(w.outcome.Timeline, point)
+}
+
+// snapshot counts the active hosts, and what they draw now.
+func (w *world) snapshot() (point simulate.Point) {
+	for h := range w.hosts {
+		if w.hosts[h].charged > 0 {
+			point.Hosts++
+			point.Watts += w.draw(h)
+		}
+	}
+	return point
 }

@@ -36,6 +36,7 @@ func TestAMigrationWorkedByHand(t *testing.T) {
 	assert.InDelta(t, 0.1*13.92/300, o.PDM, 1e-9)
 	assert.InDelta(t, o.PDM, o.Unserved, 1e-12)
 	assert.InDelta(t, 870<<20, o.BytesMoved, 1)
+	assert.InDelta(t, running, o.Timeline[0].Watts, 1e-9)
 	// Every host but the target counts as shut down once.
 	assert.Equal(t, []int{1, 799, 3}, []int{o.Migrations, o.Shutdowns, len(o.Timeline)})
 }

@@ -4,6 +4,7 @@
 package cloudsim
 
 import (
+	"context"
 	"fmt"
 	"math"
 
@@ -68,9 +69,12 @@ func Scenario(names []string, percent [][]float32) *simulate.Scenario {
 
 // initialHosts places the VMs in order at their full size, with memory enforced. Each goes where the
 // draw above idle is then least, or with firstFit on the first host that takes it.
-func initialHosts(s *simulate.Scenario, firstFit bool) ([]problem.HostID, error) {
+func initialHosts(ctx context.Context, s *simulate.Scenario, firstFit bool) ([]problem.HostID, error) {
 	state, load := s.Reservations(), make([]float64, len(s.Machines))
 	for vm := range problem.VMID(len(s.Loads)) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		size, best, least := s.Size(vm), problem.NoHost, math.Inf(1)
 		for h := range problem.HostID(len(load)) {
 			capacity, machine := s.Capacity(h), &s.Machines[h]

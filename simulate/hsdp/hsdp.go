@@ -97,7 +97,7 @@ func (p *policy) Decide(ctx context.Context, c *simulate.Cluster) (simulate.Deci
 	if p.due(p.config.DTVM) {
 		p.lend()
 	}
-	return simulate.Decision{Moves: moves, Caps: slices.Clone(p.caps)}, ctx.Err()
+	return simulate.Decision{Moves: moves, Caps: p.caps}, ctx.Err()
 }
 
 func (m *manager) steps(interval time.Duration) int { return max(1, int(interval.Seconds()/m.Step)) }

@@ -57,12 +57,20 @@ func newManager(c *simulate.Cluster, config Config) *manager {
 }
 
 // sortDescending is stable, and works out each key once.
-func sortDescending[T comparable](items []T, key func(T) float64) {
-	keys := make(map[T]float64, len(items))
-	for _, item := range items {
-		keys[item] = key(item)
+func sortDescending[T any](items []T, key func(T) float64) {
+	type keyed struct {
+		key   float64
+		place int
+		item  T
 	}
-	slices.SortStableFunc(items, func(a, b T) int { return cmp.Compare(keys[b], keys[a]) })
+	all := make([]keyed, len(items))
+	for i, item := range items {
+		all[i] = keyed{key(item), i, item}
+	}
+	slices.SortFunc(all, func(a, b keyed) int { return cmp.Or(cmp.Compare(b.key, a.key), a.place-b.place) })
+	for i := range all {
+		items[i] = all[i].item
+	}
 }
 
 func (m *manager) hostOf(vm problem.VMID) problem.HostID { return m.wanted.Host(problem.Unit(vm)) }
@@ -88,17 +96,10 @@ func (m *manager) hostsOnFirst() []problem.HostID {
 
 // observe catches up with arrivals, departures and moves that were refused.
 func (m *manager) observe(c *simulate.Cluster) {
-	m.Cluster, m.present = c, append(m.present[:0], c.Waiting...)
-	for i, h := range c.Host {
-		vm, u := problem.VMID(i), problem.Unit(i)
-		if h != problem.NoHost {
-			m.present = append(m.present, vm)
-		}
-		if m.actual.Host(u) != h {
-			m.actual.Move(u, h)
-			m.wanted.Move(u, h)
-			m.part(vm)
-		}
+	m.Cluster, m.present = c, append(append(m.present[:0], c.Waiting...), c.Running()...)
+	for _, vm := range c.Sync(m.actual) {
+		m.wanted.Move(problem.Unit(vm), c.Host[vm])
+		m.part(vm)
 	}
 	m.bookSizes()
 }
@@ -144,8 +145,8 @@ func (m *manager) issue() (moves []simulate.Move) {
 		m.ready[h] = max(0, m.ready[h]-m.Step)
 	}
 	on := make([]bool, len(m.ready))
-	for _, h := range m.Host {
-		if h != problem.NoHost {
+	for _, vm := range m.present {
+		if h := m.Host[vm]; h != problem.NoHost {
 			on[h] = true
 		}
 	}

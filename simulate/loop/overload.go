@@ -80,7 +80,12 @@ func (r LR) Overloaded(v *View, h Usage) bool {
 	if len(h.History) < trendSamples {
 		return fallback.Overloaded(v, h)
 	}
-	y, w := last(h.History, trendSamples), tricube
+	return r.Safety*r.next(h.History) >= 1
+}
+
+// next continues a history of at least ten samples by one step.
+func (r LR) next(history []float64) float64 {
+	y, w := last(history, trendSamples), tricube
 	if r.Unweighted {
 		w = even
 	}
@@ -88,7 +93,7 @@ func (r LR) Overloaded(v *View, h Usage) bool {
 	if r.Robust && w.discountOutliers(y, intercept, slope) {
 		intercept, slope = w.fit(y)
 	}
-	return r.Safety*(intercept+slope*trendSamples) >= 1
+	return intercept + slope*trendSamples
 }
 
 // fit returns the weighted least-squares line through y at 0, 1 and so on. It is the loop's hottest

@@ -17,20 +17,24 @@ const defaultWindow = 30
 // Slices that come from a View are its own, and good until its next call.
 type View struct {
 	*simulate.Cluster
-	loop   *Loop
-	fleet  *simulate.Fleet
-	state  *problem.State
-	hosts  []host
-	moves  []simulate.Move
-	window int
+	loop    *Loop
+	fleet   *simulate.Fleet
+	state   *problem.State
+	network simulate.Network
+	hosts   []host
+	moves   []simulate.Move
+	window  int
 	// These are by VM. arrival ranks the VMs by when they came to their hosts.
 	demand, moveSeconds []float64
 	arrival             []int
 	arrivals            int
 	// ruledOut says for each kind of host that no empty one can improve on the best found.
 	ruledOut []bool
-	// trial is the memory for a host with one VM more.
-	trial Usage
+	// trial is the memory for the history of a host with one VM more.
+	trial []float64
+	// screened is the VM whose trend was last asked for, or -1.
+	screened      problem.VMID
+	screenedTrend float64
 }
 
 type host struct {
@@ -45,6 +49,8 @@ type host struct {
 	// history has a share of capacity for each place in the window. If fresh, its last samples are known.
 	history []float64
 	samples int
+	// trend is LR's forecast from that history, or NaN until it is asked for.
+	trend float64
 	// kind is the same for hosts that draw alike.
 	kind int
 	// filled says that it has been given a VM, and is not to be emptied.
@@ -66,7 +72,7 @@ func newView(l *Loop, f *simulate.Fleet) *View {
 	vms := len(f.Problem.VMs)
 	v := &View{
 		loop: l, fleet: f, state: f.Reservations(), hosts: make([]host, len(f.Machines)), window: cmp.Or(l.Window, defaultWindow),
-		demand: make([]float64, vms), moveSeconds: plan.MigrationSeconds(f.Problem), arrival: make([]int, vms),
+		demand: make([]float64, vms), moveSeconds: plan.MigrationSeconds(f.Problem), arrival: make([]int, vms), network: f.Network(),
 	}
 	kinds := map[string]int{}
 	for h := range problem.HostID(len(v.hosts)) {
@@ -83,18 +89,17 @@ func newView(l *Loop, f *simulate.Fleet) *View {
 }
 
 func (v *View) observe(c *simulate.Cluster) {
-	v.Cluster, v.moves = c, nil
+	v.Cluster, v.moves, v.screened = c, nil, -1
 	for h := range v.hosts {
 		v.hosts[h].residents, v.hosts[h].filled = v.hosts[h].residents[:0], false
 	}
-	for i, h := range c.Host {
-		vm := problem.VMID(i)
-		if v.demand[vm] = c.Demand(vm); v.state.Host(problem.Unit(vm)) != h {
-			v.state.Move(problem.Unit(vm), h)
-		}
-		if h != problem.NoHost {
-			v.hosts[h].residents = append(v.hosts[h].residents, vm)
-		}
+	c.Sync(v.state)
+	for _, vm := range c.Waiting {
+		v.demand[vm] = c.Demand(vm)
+	}
+	for _, vm := range c.Running() {
+		h := &v.hosts[c.Host[vm]]
+		v.demand[vm], h.residents = c.Demand(vm), append(h.residents, vm)
 	}
 	for id := range problem.HostID(len(v.hosts)) {
 		h := &v.hosts[id]
@@ -126,17 +131,24 @@ func (v *View) Usage(id problem.HostID) Usage {
 // Suits reports whether a host has the CPU and the reserved resources for a VM, the rules admit it, and
 // the host would not be overloaded. An idle host is not asked the last.
 func (v *View) Suits(vm problem.VMID, id problem.HostID) bool {
-	if !v.hosts[id].hasRoom(v.demand[vm]) || !v.state.Accepts(problem.Unit(vm), id) {
+	h, test := &v.hosts[id], v.loop.Overload
+	if !h.hasRoom(v.demand[vm]) {
 		return false
 	}
-	if v.loop.Overload == nil || v.hosts[id].load == 0 {
-		return true
+	if test == nil || h.load == 0 {
+		return v.state.Accepts(problem.Unit(vm), id)
 	}
-	h, t := v.summed(id), &v.trial
-	t.Residents, t.History = append(append(t.Residents[:0], h.residents...), vm), append(t.History[:0], h.history...)
-	samples := max(h.samples, v.addHistory(t.History, vm, h.capacity))
-	return !v.loop.Overload.Overloaded(v, Usage{id, t.Residents, (h.load + v.demand[vm]) / h.capacity, known(t.History, samples)})
+	load := (h.load + v.demand[vm]) / h.capacity
+	if v.surelyOverloads(vm, id, load) || !v.state.Accepts(problem.Unit(vm), id) {
+		return false
+	}
+	v.trial, h.residents = append(v.trial[:0], v.summed(id).history...), slices.Grow(h.residents, 1)
+	samples := max(h.samples, v.addHistory(v.trial, vm, h.capacity))
+	return !test.Overloaded(v, Usage{id, append(h.residents, vm), load, known(v.trial, samples)})
 }
+
+// Distance returns how far apart two hosts are in the network tree.
+func (v *View) Distance(a, b problem.HostID) int { return v.network.Distance(a, b) }
 
 // AddedWatts returns how much more a host would draw with a VM, its idle power included if it is off.
 func (v *View) AddedWatts(vm problem.VMID, id problem.HostID) float64 {
@@ -151,6 +163,7 @@ func (v *View) summed(id problem.HostID) *host {
 	h := &v.hosts[id]
 	if !h.fresh {
 		h.history, h.samples, h.fresh = append(h.history[:0], make([]float64, v.window)...), 0, true
+		h.trend = math.NaN()
 		for _, vm := range h.residents {
 			h.samples = max(h.samples, v.addHistory(h.history, vm, h.capacity))
 		}
@@ -213,9 +226,14 @@ func (v *View) recount(id problem.HostID) {
 	for _, vm := range h.residents {
 		h.load, h.served = h.load+v.demand[vm], h.served+min(v.demand[vm], h.core)
 	}
+	v.recountWatts(id)
+}
+
+func (v *View) recountWatts(id problem.HostID) {
 	if v.loop.CloudSimQuirks {
 		return
 	}
+	h := &v.hosts[id]
 	if h.watts = 0; v.On(id) {
 		h.watts = v.Machines[id].Draw(h.served / max(h.capacity, 1))
 	}
@@ -227,9 +245,15 @@ func (v *View) lift(vm problem.VMID, h problem.HostID) {
 	v.recount(h)
 }
 
-func (v *View) drop(vm problem.VMID, h problem.HostID) {
-	v.hosts[h].residents = append(v.hosts[h].residents, vm)
-	v.recount(h)
+func (v *View) drop(vm problem.VMID, id problem.HostID) {
+	h := &v.hosts[id]
+	h.residents = append(h.residents, vm)
+	// The sums run in order of arrival, so going on with them gives what summing afresh would.
+	h.load, h.served = h.load+v.demand[vm], h.served+min(v.demand[vm], h.core)
+	if h.fresh {
+		h.samples, h.trend = max(h.samples, v.addHistory(h.history, vm, h.capacity)), math.NaN()
+	}
+	v.recountWatts(id)
 }
 
 // send plans the move of a VM that waits or has been lifted.

@@ -19,7 +19,7 @@ func (MDG) Place(v *loop.View, vm problem.VMID, candidates []problem.HostID) pro
 	distances := len(v.Problem.Topology) + 2
 	rings := make([][]problem.HostID, 2*distances)
 	for _, h := range candidates {
-		distance := v.Problem.Distance(home, h)
+		distance := v.Distance(home, h)
 		if !v.On(h) {
 			distance += distances
 		}
