@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -199,12 +200,8 @@ func (c *cellPool) valueByPatterns() (best patterns.Valuation, found bool) {
 			cost += float64(item.Size[i]) * float64(item.Count) / largest
 		}
 	}
-	work, tightest := int64(20_000_000), 0.0
-	spend := func(amount int64) bool {
-		work -= amount
-		return work > 0
-	}
-	patterns.New(endless, nil, cost, spend).Converge(func(v patterns.Valuation) bool {
+	tightest := 0.0
+	patterns.New(endless, nil, cost, patterns.NewBudget(context.Background(), 20_000_000, 1)).Converge(false, func(v patterns.Valuation) bool {
 		supply := 1.0
 		for k, kind := range c.Kinds {
 			supply += float64(kind.Count) * float64(v.Most[k])

@@ -32,31 +32,25 @@ func (p *Prover) MaySharpen(s *problem.State) bool {
 
 // Sharpen raises the bound on the first goal, which must charge for hosts, by the pattern program,
 // where VMs have few shapes or few fit on a host. The state must leave no breach. It does up to so
-// much work, of about a nanosecond a unit.
+// much work on each of some threads, of about a nanosecond a unit.
 //
 // If asked to dive, it also returns fillings for a part of the fleet that may be cheaper than the
 // state's. They keep capacity, but not all rules, and may leave units out.
-func (p *Prover) Sharpen(ctx context.Context, s *problem.State, work int64, dive bool) []Filling {
+func (p *Prover) Sharpen(ctx context.Context, s *problem.State, work int64, threads int, dive bool) []Filling {
 	x, on := p.relax(s.Assignment(), false, problem.FullShare), s.Goals[0].On
-	sinceLook, alive := int64(0), true
-	spend := func(amount int64) bool {
-		if work, sinceLook = work-amount, sinceLook+amount; sinceLook > 200_000 {
-			sinceLook, alive = 0, ctx.Err() == nil
-		}
-		return alive && work > 0
-	}
+	budget := patterns.NewBudget(ctx, work, threads)
 	var fillings []Filling
 	for _, part := range x.split() {
-		if !part.sharpened && spend(0) {
+		if !part.sharpened && budget.Spend(0) {
 			part.sharpened = true
-			fillings = append(fillings, x.sharpen(part, s, on, spend, dive)...)
+			fillings = append(fillings, x.sharpen(part, s, on, budget, dive)...)
 		}
 	}
 	delete(x.onBounds, 0)
 	return fillings
 }
 
-func (x *relaxation) sharpen(p *part, s *problem.State, on []int64, spend func(int64) bool, dive bool) []Filling {
+func (x *relaxation) sharpen(p *part, s *problem.State, on []int64, budget *patterns.Budget, dive bool) []Filling {
 	c := x.coverOf(p, on)
 	var cost, used, grain int64
 	for _, h := range p.hosts {
@@ -73,20 +67,21 @@ func (x *relaxation) sharpen(p *part, s *problem.State, on []int64, spend func(i
 	if !worthPatterns(len(classes), float64(len(p.units))/float64(used)) {
 		return nil
 	}
-	solver := patterns.New(x.instanceOf(c, classes, byRules), knownPatterns(s, c, classes), float64(cost), spend)
+	solver := patterns.New(x.instanceOf(c, classes, byRules), knownPatterns(s, c, classes), float64(cost), budget)
 	rows := len(c.rows)
-	converged := solver.Converge(func(v patterns.Valuation) bool {
+	converged := solver.Converge(dive, func(v patterns.Valuation) bool {
 		c.rows = append(c.rows[:rows], row{v.Total, v.Most})
 		bound = max(bound, c.cheapest())
 		// The program's value only falls, so once it rounds up to the bound, the bound is final.
-		return bound >= cost || !dive && math.Ceil(solver.Value()/float64(grain)-0.02)*float64(grain) <= float64(bound) ||
+		return bound >= cost || (!dive || solver.DivesAnyway()) && math.Ceil(solver.Value()/float64(grain)-0.02)*float64(grain) <= float64(bound) ||
 			solver.Value()-0.02*float64(grain) < lowestValue(v, c) && solver.Value() <= float64(bound)
 	})
 	p.patternBound = bound
-	if !dive || bound >= cost || !converged && solver.Value() > float64(cost)-2*float64(grain) {
+	if !dive || bound >= cost || solver.Value() > float64(cost)-0.97*float64(grain) || !converged && solver.Value() > float64(cost)-2*float64(grain) {
 		return nil
 	}
-	return fillingsOf(solver.Dive(), c, classes)
+	wanted := max(float64(bound), math.Ceil(solver.Value()/float64(grain)-0.02)*float64(grain))
+	return fillingsOf(solver.Dive(wanted), c, classes)
 }
 
 // lowestValue is what a valuation proves of the program's optimum, ignoring that kinds run out.
@@ -98,9 +93,9 @@ func lowestValue(v patterns.Valuation, c *cover) float64 {
 	return price * float64(v.Total)
 }
 
-// worthPatterns guesses whether the best pattern can be proved in time.
+// worthPatterns guesses whether good patterns can be found in time.
 func worthPatterns(classes int, perHost float64) bool {
-	return classes <= 64 || classes <= 130 && perHost <= 5.5 || classes <= 260 && perHost <= 3.9 || classes <= mostClasses && perHost <= 3.2
+	return classes <= 64 || classes <= 130 && perHost <= 5.5 || classes <= mostClasses && perHost <= 5
 }
 
 // classesOf groups like units. It tells them apart by their rules too, unless that makes too many.

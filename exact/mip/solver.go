@@ -164,7 +164,7 @@ func (d *descent) pursue(ctx context.Context, g int) error {
 func (d *descent) sharpen(ctx context.Context) {
 	const work = 100_000_000
 	if s := d.best.state; s.Goals[0].On != nil && d.best.breaches == 0 && d.prover.MaySharpen(s) {
-		d.prover.Sharpen(ctx, s, work, false)
+		d.prover.Sharpen(ctx, s, work, 1, false)
 	}
 }
 

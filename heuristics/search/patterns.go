@@ -24,12 +24,12 @@ func (t *team) usePatterns(deadline time.Time, timed bool) {
 	if timed {
 		left := time.Until(deadline)
 		ctx, cancel = context.WithTimeout(ctx, left*4/5)
-		brief.deadline, work = time.Now().Add(left/4), int64(left)*3/4
+		brief.deadline, work = time.Now().Add(left/4), int64(left)
 	}
 	defer cancel()
 	if t.movable {
 		// Only the bound can gain, and a search that is cut short wastes its moves.
-		t.prover.Sharpen(ctx, s, work/16, false)
+		t.prover.Sharpen(ctx, s, work/16, t.options.Threads, false)
 		return
 	}
 	before := t.best
@@ -39,7 +39,7 @@ func (t *team) usePatterns(deadline time.Time, timed bool) {
 	if !t.vet(before) || t.reached(brief) {
 		return
 	}
-	if fillings := t.prover.Sharpen(ctx, s, work, true); len(fillings) > 0 {
+	if fillings := t.prover.Sharpen(ctx, s, work, t.options.Threads, true); len(fillings) > 0 {
 		t.fill(fillings)
 	}
 }

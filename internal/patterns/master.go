@@ -40,6 +40,8 @@ type column struct {
 	basic   bool
 	// reduced is the reduced cost when it was last looked at, and weight its reference length.
 	reduced, weight float64
+	// used is its value in the gradient method.
+	used float64
 }
 
 // The kinds of the columns that are no pattern.

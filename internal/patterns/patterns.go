@@ -54,8 +54,12 @@ type Solver struct {
 	in     Instance
 	lp     *master
 	pricer *pricer
-	// spend counts work, of about a nanosecond a unit, and reports whether to go on.
-	spend func(work int64) bool
+	budget *Budget
+	// large says that gradient steps come first, and diffuse that they do the dive too: there are few of each item.
+	large, diffuse bool
+	// gliding says that the simplex has not taken over from them, and glided is their value.
+	gliding bool
+	glided  float64
 	// left is how many of each item a dive has yet to pack.
 	left []int64
 	// unit is the cost that the program counts as 1.
@@ -68,38 +72,56 @@ type Solver struct {
 }
 
 // New starts from the patterns and the cost of a known packing.
-func New(in Instance, known []Pattern, cost float64, spend func(work int64) bool) *Solver {
-	s := &Solver{in: in, spend: spend, unit: math.SmallestNonzeroFloat64, reach: 500}
+func New(in Instance, known []Pattern, cost float64, budget *Budget) *Solver {
+	s := &Solver{in: in, budget: budget, unit: math.SmallestNonzeroFloat64, reach: 500}
 	for _, kind := range in.Kinds {
 		s.unit = max(s.unit, kind.Cost)
 	}
 	for _, item := range in.Items {
 		s.left = append(s.left, item.Count)
 	}
-	s.lp, s.pricer = newMaster(in, s.unit, spend), newPricer(in, spend)
+	s.lp, s.pricer = newMaster(in, s.unit, budget.Spend), newPricer(in, budget)
 	for _, pattern := range known {
 		s.lp.add(pattern)
 	}
+	s.large = s.lp.rows == len(in.Items) && s.lp.rows > 100
+	s.diffuse = s.large && floats.Sum(s.counts()) <= 2*float64(len(in.Items))
 	s.startCentre(cost / s.unit)
 	return s
 }
 
 // Value returns the cost of the program's current solution, which falls towards its optimum.
-func (s *Solver) Value() float64 { return s.lp.objective() * s.unit }
+func (s *Solver) Value() float64 {
+	if s.gliding {
+		return s.glided * s.unit
+	}
+	return s.lp.objective() * s.unit
+}
+
+// DivesAnyway reports whether [Solver.Dive] does well on a program that is not solved to the end.
+func (s *Solver) DivesAnyway() bool { return s.diffuse }
 
 // Converge generates columns until none improves the program, and reports whether it got there.
 // It passes each valuation that it proves to settled, which may say that this is near enough.
-func (s *Solver) Converge(settled func(Valuation) bool) bool {
+func (s *Solver) Converge(willDive bool, settled func(Valuation) bool) bool {
 	pull := 0.7
-	if s.lp.rows == len(s.in.Items) && s.lp.rows > 100 {
-		s.warm()
+	if s.large {
+		// Until the steps have ended, their value may be too low, and so must settle nothing.
+		var latest *Valuation
+		s.gliding = true
+		exact := s.glide(willDive, func(v Valuation) { latest = &v })
+		if s.diffuse && (latest != nil && settled(*latest) || !exact) {
+			return true
+		}
+		s.gliding = false
+		s.crash()
 	}
 	for s.lp.optimise() {
 		found, valuation, exact := s.price(pull, 0)
 		if exact && (settled(valuation) || found == 0 && pull == 0) {
 			return true
 		}
-		if !s.spend(0) {
+		if !s.budget.Spend(0) {
 			break
 		}
 		if found*8 <= len(s.in.Items) {
@@ -166,8 +188,11 @@ func (s *Solver) price(pull, near float64) (found int, valuation Valuation, exac
 }
 
 // Dive fixes the patterns that the program uses most, solves what is left, and repeats. It returns
-// the patterns fixed, which hold all items unless the work ran out.
-func (s *Solver) Dive() []Pattern {
+// the patterns fixed, which hold all items unless the work ran out. It may try again while they cost more than wanted.
+func (s *Solver) Dive(wanted float64) []Pattern {
+	if s.diffuse {
+		return s.redive(wanted)
+	}
 	var fixed []Pattern
 	s.reach = min(s.reach, 2000)
 	for slices.Max(s.left) > 0 {
@@ -186,7 +211,7 @@ func (s *Solver) Dive() []Pattern {
 			break
 		}
 		// With no work left, the rest of the last solution is still better than nothing.
-		if s.spend(0) {
+		if s.budget.Spend(0) {
 			s.resolve()
 		}
 	}

@@ -5,14 +5,16 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+	"sync"
+	"sync/atomic"
 )
 
 // pricer finds the most valuable patterns, by branch and bound over the items in falling value.
 // Sets of items are bit sets over that order, so one AND for each resource finds all that still fit.
 type pricer struct {
-	in    Instance
-	width int
-	spend func(work int64) bool
+	in     Instance
+	width  int
+	budget *Budget
 	// clashes lists the items that each may not meet.
 	clashes [][]int32
 
@@ -28,13 +30,18 @@ type pricer struct {
 	friends []uint64
 
 	// Each item is worth at most its weight, a linear function of its size, plus a bonus. So a room
-	// holds at most its own weight plus the bonuses. bonus and lightest cover the items from each on.
-	directions              [][]float64
-	weight, bonus, lightest []float64
+	// holds at most its own weight plus the bonuses. bonus sums those of the items from each on, and
+	// perWeight is the most of those items that a unit of weight holds.
+	directions               [][]float64
+	weight, bonus, perWeight []float64
+}
 
-	// The search in progress. free and sets are by depth.
-	free       []int64
-	sets       []uint64
+// probe is one thread's search. free and rows are by depth.
+type probe struct {
+	*pricer
+	free []int64
+	// rows has, for each resource, where the set of the items that fit in free starts in fitting.
+	rows       []int
 	path, best []int32
 	bestValue  int64
 	nodes      int
@@ -42,8 +49,8 @@ type pricer struct {
 
 const levels = 256
 
-func newPricer(in Instance, spend func(int64) bool) *pricer {
-	p := &pricer{in: in, width: len(in.Kinds[0].Room), spend: spend, clashes: make([][]int32, len(in.Items))}
+func newPricer(in Instance, budget *Budget) *pricer {
+	p := &pricer{in: in, width: len(in.Kinds[0].Room), budget: budget, clashes: make([][]int32, len(in.Items))}
 	for r := range p.width {
 		largest := slices.MaxFunc(in.Kinds, func(a, b Kind) int { return cmp.Compare(a.Room[r], b.Room[r]) }).Room[r]
 		p.shift = append(p.shift, uint(bits.Len64(uint64(largest/levels))))
@@ -97,7 +104,7 @@ func (p *pricer) arrange(values, left []int64) {
 			}
 		}
 	}
-	p.spend(int64(2*len(p.fitting) + 100*len(p.order)))
+	p.budget.Spend(int64(2*len(p.fitting) + 100*len(p.order)))
 }
 
 func (p *pricer) sizeOf(at int) []int64 { return p.size[at*p.width:][:p.width] }
@@ -143,15 +150,14 @@ func (p *pricer) weigh(kind int) float64 {
 			direction[r] = (direction[r]/whole + 1e-3) * math.Exp(min(use[r]-1, 2)/3)
 		}
 	}
-	p.bonus, p.lightest = make([]float64, n+1), make([]float64, n+1)
-	p.lightest[n] = math.Inf(1)
+	p.bonus, p.perWeight = make([]float64, n+1), make([]float64, n+1)
 	for at := n - 1; at >= 0; at-- {
-		p.bonus[at], p.lightest[at] = p.bonus[at+1]+float64(p.copies[at])*max(0, float64(p.value[at])-p.weight[at]), p.lightest[at+1]
+		p.bonus[at], p.perWeight[at] = p.bonus[at+1]+float64(p.copies[at])*max(0, float64(p.value[at])-p.weight[at]), p.perWeight[at+1]
 		if p.value[at] > 0 {
-			p.lightest[at] = min(p.lightest[at], p.weight[at]+1e-9)
+			p.perWeight[at] = max(p.perWeight[at], 1/(p.weight[at]+1e-9))
 		}
 	}
-	p.spend(int64(rounds * n * (80 + 3*p.width)))
+	p.budget.Spend(int64(rounds * n * (80 + 3*p.width)))
 	// The margin is far above the rounding of the floats that are taken off this.
 	return bestRoom*(1+1e-9) + 1e-9*p.bonus[0] + 1
 }
@@ -159,27 +165,66 @@ func (p *pricer) weigh(kind int) float64 {
 // search passes on, for each item, the best pattern above a threshold that starts with it. It
 // returns a value that no pattern passes, which holds only if no search ran out of reach.
 func (p *pricer) search(kind int, threshold int64, reach int, found func(items []int32)) (most int64, complete bool) {
-	most, complete = threshold, true
 	weight, room := p.weigh(kind), p.in.Kinds[kind].Room
-	for at := 0; at < len(p.order) && p.value[at] > 0; at++ {
-		p.bestValue, p.best, p.path, p.nodes = threshold, p.best[:0], p.path[:0], min(reach, 20_000_000)
-		p.free = append(p.free[:0], room...)
-		p.sets = append(p.sets[:0], slices.Repeat([]uint64{math.MaxUint64}, p.words)...)
-		if float64(threshold) > weight+p.bonus[at] || !p.fits(at, room) {
-			continue
+	starts := 0
+	for starts < len(p.order) && p.value[starts] > 0 && float64(threshold) <= weight+p.bonus[starts] {
+		starts++
+	}
+	// No one search may overrun the budget by much.
+	reach = min(reach, int(p.budget.work/p.nodeWork())*p.budget.threads/8+100, 20_000_000)
+	findings, mostNodes := make([]finding, starts), p.budget.work/p.nodeWork()*int64(p.budget.threads)
+	var next, nodes atomic.Int64
+	look := func() {
+		probe := probe{pricer: p}
+		for at := int(next.Add(1)) - 1; at < starts && p.budget.ctx.Err() == nil && nodes.Load() <= mostNodes; at = int(next.Add(1)) - 1 {
+			findings[at] = probe.from(at, room, weight, threshold, reach)
+			nodes.Add(findings[at].nodes)
 		}
-		before := p.nodes
-		p.descend(at, 1, 0, weight)
-		complete = complete && p.nodes > 0
-		if len(p.best) > 0 {
-			most = max(most, p.bestValue)
-			found(p.completed(room))
-		}
-		if !p.spend(int64(before-p.nodes) * int64(20+p.width*(3+p.words/2))) {
-			return most, false
+	}
+	var group sync.WaitGroup
+	threads := min(p.budget.threads, 1+starts/32)
+	for range threads - 1 {
+		group.Go(look)
+	}
+	look()
+	group.Wait()
+	// Which searches ran once the budget was spent depends on timing, so then none counts.
+	if !p.budget.Spend(nodes.Load()*p.nodeWork()/int64(threads)) || nodes.Load() > mostNodes {
+		p.budget.work = 0
+		return threshold, false
+	}
+	most, complete = threshold, true
+	for _, f := range findings {
+		if complete = complete && f.complete; f.items != nil {
+			most = max(most, f.value)
+			found(f.items)
 		}
 	}
 	return most, complete
+}
+
+// nodeWork is the work of one node of the search.
+func (p *pricer) nodeWork() int64 { return int64(20 + p.width*(8+p.words)/4) }
+
+// finding is the best pattern that starts with an item, if any is above the threshold.
+type finding struct {
+	items        []int32
+	value, nodes int64
+	complete     bool
+}
+
+func (p *probe) from(at int, room []int64, weight float64, threshold int64, reach int) finding {
+	if !p.fits(at, room) {
+		return finding{complete: true}
+	}
+	p.bestValue, p.best, p.path, p.nodes = threshold, p.best[:0], p.path[:0], reach
+	p.free, p.rows = append(p.free[:0], room...), append(p.rows[:0], make([]int, p.width)...)
+	p.descend(at, 1, 0, weight)
+	f := finding{value: p.bestValue, nodes: int64(reach - p.nodes), complete: p.nodes > 0}
+	if len(p.best) > 0 {
+		f.items = p.completed(room)
+	}
+	return f
 }
 
 func (p *pricer) fits(at int, free []int64) bool {
@@ -192,7 +237,7 @@ func (p *pricer) fits(at int, free []int64) bool {
 }
 
 // descend adds the nth copy of an item that fits, and tries all that may follow.
-func (p *pricer) descend(at int, nth, value int64, weight float64) {
+func (p *probe) descend(at int, nth, value int64, weight float64) {
 	depth := len(p.path)
 	p.path, p.nodes = append(p.path, int32(at)), p.nodes-1
 	value, weight = value+p.value[at], weight-p.weight[at]
@@ -203,45 +248,50 @@ func (p *pricer) descend(at int, nth, value int64, weight float64) {
 	if nth == p.copies[at] {
 		first++
 	}
-	if float64(value)+weight+p.bonus[first] > float64(p.bestValue) && p.narrow(depth, at, first) {
+	if float64(value)+weight+p.bonus[first] > float64(p.bestValue) {
+		p.narrow(depth, at)
 		p.branch(depth+1, at, first, nth, value, weight)
 	}
 	p.path = p.path[:depth]
 }
 
-// narrow works out the next depth's room, and the items from the first on that may still fit.
-func (p *pricer) narrow(depth, at, first int) bool {
-	p.free = append(p.free[:(depth+1)*p.width], p.free[depth*p.width:][:p.width]...)
-	p.sets = append(p.sets[:(depth+1)*p.words], p.sets[depth*p.words:][:p.words]...)
-	from := first / 64
-	free, set := p.free[(depth+1)*p.width:], p.sets[(depth+1)*p.words:][from:p.words]
-	set[0] &= math.MaxUint64 << (first % 64)
-	if len(p.clashes[p.order[at]]) > 0 {
-		for w, friends := range p.friends[at*p.words:][from:p.words] {
-			set[w] &= friends
-		}
+// narrow works out the next depth's room.
+func (p *probe) narrow(depth, at int) {
+	width := p.width
+	if end := (depth + 2) * width; len(p.free) < end {
+		p.free, p.rows = slices.Grow(p.free, width)[:end], slices.Grow(p.rows, width)[:end]
 	}
-	for r, size := range p.sizeOf(at) {
-		free[r] -= size
-		var left uint64
-		for w, fitting := range p.fitting[(r*levels+int(free[r]>>p.shift[r]))*p.words+from:][:len(set)] {
-			set[w] &= fitting
-			left |= set[w]
-		}
-		if left == 0 {
-			return false
-		}
+	before, free, rows, shift := p.free[depth*width:][:width], p.free[(depth+1)*width:][:width], p.rows[(depth+1)*width:][:width], p.shift[:width]
+	for r, size := range p.sizeOf(at)[:width] {
+		free[r] = before[r] - size
+		rows[r] = (r*levels + int(free[r]>>(shift[r]&63))) * p.words
 	}
-	return true
 }
 
-func (p *pricer) branch(depth, last, first int, nth, value int64, weight float64) {
-	for w := first / 64; w < p.words; w++ {
-		for word := p.sets[depth*p.words+w]; word != 0; word &= word - 1 {
+// candidates returns one word of the set of the items that may still fit at a depth.
+func (p *probe) candidates(depth, w int) uint64 {
+	word, fitting := uint64(math.MaxUint64), p.fitting[w:]
+	for _, row := range p.rows[depth*p.width:][:p.width] {
+		word &= fitting[row]
+	}
+	if p.in.Clash != nil {
+		for _, at := range p.path {
+			word &= p.friends[int(at)*p.words+w]
+		}
+	}
+	return word
+}
+
+func (p *probe) branch(depth, last, first int, nth, value int64, weight float64) {
+	for w, from := first/64, uint64(math.MaxUint64)<<(first%64); w < p.words; w, from = w+1, math.MaxUint64 {
+		if weight+p.bonus[w*64] <= float64(p.bestValue-value) {
+			return
+		}
+		for word := p.candidates(depth, w) & from; word != 0; word &= word - 1 {
 			at := w*64 + bits.TrailingZeros64(word)
 			lacking := float64(p.bestValue - value)
 			if p.value[at] == 0 || p.nodes <= 0 || weight+p.bonus[at] <= lacking ||
-				math.Floor(weight/p.lightest[at])*float64(p.value[at]) <= lacking {
+				math.Floor(weight*p.perWeight[at])*float64(p.value[at]) <= lacking {
 				return
 			}
 			if !p.fits(at, p.free[depth*p.width:][:p.width]) {
@@ -257,7 +307,7 @@ func (p *pricer) branch(depth, last, first int, nth, value int64, weight float64
 }
 
 // completed returns the best pattern's items, with whatever of no value also fits.
-func (p *pricer) completed(room []int64) []int32 {
+func (p *probe) completed(room []int64) []int32 {
 	free, chosen := slices.Clone(room), slices.Clone(p.best)
 	take := func(at int) {
 		for r, size := range p.sizeOf(at) {

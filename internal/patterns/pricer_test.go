@@ -44,7 +44,7 @@ func TestPricerFindsTheBestPattern(t *testing.T) {
 			in.Items = append(in.Items, Item{Size: size, Count: 1 + random.Int64N(3), Most: 1 + random.Int64N(3)})
 			values, left = append(values, random.Int64N(valueScale)*int64(min(1, random.IntN(9)))), append(left, in.Items[len(left)].Count)
 		}
-		p := newPricer(in, func(int64) bool { return true })
+		p := newPricer(in, NewBudget(t.Context(), 1<<60, 1+trial%2))
 		p.arrange(values, left)
 		most, complete := p.search(0, 0, 1<<30, func([]int32) {})
 		require.True(t, complete)
