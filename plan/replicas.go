@@ -43,20 +43,20 @@ func Choosers() []Chooser { return []Chooser{Auto, OnlyMigrate, Heuristic, Enume
 func replaceable(m *problem.Model, to problem.Placement) []problem.VMID {
 	var vms []problem.VMID
 	for i := range m.Problem.VMs {
-		if vm := problem.VMID(i); m.Problem.VMs[i].Replaceable && m.Problem.Moved(to, vm) && (to.Host[vm] != m.Problem.Home(vm) || mayReturn(m, vm)) {
+		vm := problem.VMID(i)
+		if m.Problem.VMs[i].Replaceable && m.Problem.Moved(to, vm) && (to.Host[vm] != m.Problem.Home(vm) || mayReturn(m, vm)) {
 			vms = append(vms, vm)
 		}
 	}
+	if len(vms) == 0 {
+		return nil
+	}
 	gathered := map[problem.VMID]bool{}
 	for group := range m.Gatherings {
-		if len(vms) > 0 {
-			maps.Copy(gathered, setOf(group))
-		}
+		maps.Copy(gathered, setOf(group))
 	}
 	for _, budget := range m.Budgets {
-		if len(vms) > 0 {
-			maps.Copy(gathered, setOf(budget.VMs))
-		}
+		maps.Copy(gathered, setOf(budget.VMs))
 	}
 	return slices.DeleteFunc(vms, func(vm problem.VMID) bool { return gathered[vm] || m.Problem.VMs[vm].Evicted })
 }
@@ -122,7 +122,14 @@ func (c *chooser) try(recreate map[problem.VMID]bool) bool {
 func (c *chooser) spent() bool { return c.tries <= 0 || c.ctx.Err() != nil }
 
 func (c *chooser) enumerate() {
-	for choice := 0; choice < 1<<len(c.vms) && (c.ctx.Err() == nil || c.best == nil); choice++ {
+	for choice := range 1 << len(c.vms) {
+		if c.ctx.Err() != nil {
+			// These two are the likeliest to give a plan.
+			if c.best == nil && !c.try(nil) {
+				c.try(setOf(c.vms))
+			}
+			return
+		}
 		recreate := map[problem.VMID]bool{}
 		for i, vm := range c.vms {
 			if choice>>i&1 == 1 {

@@ -108,10 +108,18 @@ func largestShare(size, room []int64) float64 {
 	return share
 }
 
+// queued reports whether a ledger has too many takers to wake after each deposit, as a budget for a
+// whole fleet has.
+func (s *scheduler) queued(ledger int32) bool {
+	const mostTakers = 512
+	l := &s.ledgers[ledger]
+	return s.crowded(ledger) || l.rule >= 0 && !l.guarded && len(l.takers) > mostTakers
+}
+
 // reserve gives the room of some ledgers to the jobs as the draft's order did. It always does so
-// for a crowded one, whose takers then need no waking.
+// for a queued one, whose takers then need no waking.
 func (s *scheduler) reserve(chosen func(int32) bool) {
-	reserved := func(ledger int32) bool { return chosen(ledger) || s.crowded(ledger) }
+	reserved := func(ledger int32) bool { return chosen(ledger) || s.queued(ledger) }
 	s.waits, s.followers = s.edges(s.sequenceEvents(), reserved), make([][]jobID, len(s.legs))
 	for j, waits := range s.waits {
 		for _, id := range waits {
@@ -301,7 +309,7 @@ func (c *clock) wake(id legID) {
 		}
 	}
 	for _, given := range l.gives {
-		if c.tight(given) && !c.crowded(given.ledger) {
+		if c.tight(given) && !c.queued(given.ledger) {
 			for _, j := range c.ledgers[given.ledger].takers {
 				c.consider(c.jobs[j].legs)
 			}

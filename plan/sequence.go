@@ -74,8 +74,8 @@ func newSequencer(d *draft) *sequencer {
 			q.followers[id] = append(q.followers[id], jobID(j))
 		}
 	}
-	for vms, start := range d.model.Trackers {
-		q.follow(vms, start())
+	for tracked := range d.model.Trackers {
+		q.follow(tracked.VMs, tracked.Start())
 	}
 	for gate := range d.model.Gates {
 		q.follow(gate.VMs, gateTracker{gate.Start()})

@@ -49,10 +49,3 @@ func (a Apart) Check(p *Problem, pl Placement) []Violation {
 func (a Apart) Bind(f *Forms) {
 	f.Limit(Limit{If: a.VMs, Of: a.VMs, Max: max(a.Max, 1), Per: f.Domains(a.Per, UnlabelledShare), OnArrival: a.OnArrival})
 }
-
-func validateMax(most int) error {
-	if most < 0 {
-		return fmt.Errorf("max is %d: it must not be negative", most)
-	}
-	return nil
-}

@@ -35,16 +35,8 @@ func (b Balanced) Validate(p *Problem) error {
 func (b Balanced) percent() int64 { return int64(cmp.Or(b.Percent, 50)) }
 
 // counted returns the VMs without those that join a running group.
-func (b Balanced) counted(p *Problem) []VMID {
-	additional := map[VMID]bool{}
-	for _, rule := range p.Rules {
-		if join, ok := rule.(Join); ok {
-			_, joining := join.growth(p)
-			for _, vm := range joining {
-				additional[vm] = true
-			}
-		}
-	}
+func (b Balanced) counted(p *Problem, shared *memo) []VMID {
+	additional := shared.joiningVMs(p)
 	return slices.DeleteFunc(slices.Clone(b.VMs), func(vm VMID) bool { return additional[vm] })
 }
 
@@ -61,9 +53,11 @@ func (b Balanced) exceeded(host *Host, load []int64) int {
 func (b Balanced) shareOf(room int64) int64 { return room/100*b.percent() + room%100*b.percent()/100 }
 
 // Check implements [Rule].
-func (b Balanced) Check(p *Problem, pl Placement) []Violation {
+func (b Balanced) Check(p *Problem, pl Placement) []Violation { return b.check(p, pl, &memo{}) }
+
+func (b Balanced) check(p *Problem, pl Placement, shared *memo) []Violation {
 	var found []Violation
-	for _, crowd := range crowdsAt(p, pl, "", b.counted(p), func(place) bool { return true }) {
+	for _, crowd := range crowdsAt(p, pl, "", b.counted(p, shared), func(place) bool { return true }) {
 		host, load := &p.Hosts[crowd.at.host], make([]int64, len(p.Resources))
 		for _, vm := range crowd.vms {
 			deduct(load, p.Demand(pl, vm), -1)
@@ -81,7 +75,7 @@ func (b Balanced) Check(p *Problem, pl Placement) []Violation {
 // Bind implements [RuleBinder].
 func (b Balanced) Bind(f *Forms) {
 	p := f.Problem()
-	if vms := b.counted(p); len(vms) > 1 {
+	if vms := b.counted(p, &f.memo); len(vms) > 1 {
 		f.Track(vms, func() Tracker {
 			return &balanceCounter{rule: b, problem: p, hosts: map[HostID]*balanceTally{}}
 		})

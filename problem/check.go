@@ -126,8 +126,9 @@ func (p *Problem) brokenRules(pl Placement) []Violation {
 	const rulesPerCore = 200
 	byRule, cores := make([][]Violation, len(p.Rules)), min(runtime.GOMAXPROCS(0), 1+len(p.Rules)/rulesPerCore)
 	ask := func(first int) {
+		var shared memo
 		for i := first; i < len(p.Rules); i += cores {
-			for _, breach := range p.Rules[i].Check(p, pl) {
+			for _, breach := range shared.check(p.Rules[i], p, pl) {
 				breach.Rule, breach.source = p.Rules[i].Name(), i
 				byRule[i] = append(byRule[i], breach)
 			}

@@ -1,11 +1,8 @@
 package problem
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-
-	"github.com/stowage-solver/stowage/internal/intern"
 )
 
 // Forms collects what rules state about themselves when a problem is compiled. Search, bounds and
@@ -22,18 +19,16 @@ type Forms struct {
 	limits       []ruleLimit
 	tracked      []tracked
 	requirements []ruleRequirement
-	gates        []gated
+	gates        []GatedRule
 	// lenient says that some limit is judged only on arrival.
 	lenient bool
 	budgets []ruleBudget
 	// linear is by the index of the rule.
 	linear map[int][]LinearRule
 
-	hostSets   []HostSet
-	hostSetIDs intern.Table
-	byLabel    map[string]map[string][]HostID
-	selected   map[string]HostSet
-	domains    map[domainsKey]*Domains
+	sets    hostSets
+	domains map[domainsKey]*Domains
+	memo    memo
 }
 
 type restriction struct {
@@ -65,12 +60,6 @@ type tracked struct {
 	ration *Ration
 }
 
-type gated struct {
-	rule  int
-	vms   []VMID
-	start func() Gate
-}
-
 type ruleBudget struct {
 	rule int
 	vms  []VMID
@@ -100,85 +89,8 @@ type Limit struct {
 // Spreads reports whether the limit is on a list of VMs against itself.
 func (l Limit) Spreads() bool { return slices.Equal(l.If, l.Of) }
 
-// Domains divides the hosts into zones, racks or the like. Get one from [Forms.Domains].
-type Domains struct {
-	of    []int32
-	count int
-	// hosts lists the hosts by domain. Those of domain d start at starts[d].
-	hosts  []HostID
-	starts []int32
-	// single says that every domain is one host.
-	single bool
-	// offset is the number of domains in the divisions made before this one.
-	offset int32
-}
-
-// Of returns the domain of a host, counted from 0.
-func (d *Domains) Of(h HostID) int { return int(d.of[h]) }
-
-// crossing returns the domains that a move leaves and enters, each -1 if there is none.
-func (d *Domains) crossing(from, to HostID) (left, entered int32) {
-	left, entered = -1, -1
-	if from != NoHost {
-		left = d.of[from]
-	}
-	if to != NoHost {
-		entered = d.of[to]
-	}
-	if left == entered {
-		return -1, -1
-	}
-	return left, entered
-}
-
-// Len returns the number of domains.
-func (d *Domains) Len() int { return d.count }
-
-func (d *Domains) listHosts() {
-	d.hosts, d.starts = make([]HostID, len(d.of)), make([]int32, d.count+1)
-	for _, domain := range d.of {
-		d.starts[domain]++
-	}
-	for domain := range d.count {
-		d.starts[domain+1] += d.starts[domain]
-	}
-	for h, domain := range slices.Backward(d.of) {
-		d.starts[domain]--
-		d.hosts[d.starts[domain]] = HostID(h)
-	}
-}
-
-func (d *Domains) hostsIn(domain int32) []HostID { return d.hosts[d.starts[domain]:d.starts[domain+1]] }
-
-func (d *Domains) hostsWhere(wanted func(domain int) bool) HostSet {
-	set := NewHostSet(len(d.of))
-	for h, domain := range d.of {
-		if wanted(int(domain)) {
-			set.Add(HostID(h))
-		}
-	}
-	return set
-}
-
-// Unlabelled says where the hosts that lack a label belong.
-type Unlabelled uint8
-
-// The choices for hosts that lack a label.
-const (
-	UnlabelledShare Unlabelled = iota // all in one domain
-	UnlabelledAlone                   // each in its own
-)
-
-type domainsKey struct {
-	label      string
-	unlabelled Unlabelled
-}
-
 func bindRules(p *Problem) *Forms {
-	f := &Forms{
-		problem: p, selected: map[string]HostSet{}, byLabel: map[string]map[string][]HostID{},
-		domains: map[domainsKey]*Domains{},
-	}
+	f := &Forms{problem: p, sets: newHostSets(), domains: map[domainsKey]*Domains{}}
 	for i, rule := range p.Rules {
 		f.rule = i
 		if binder, ok := rule.(RuleBinder); ok {
@@ -196,10 +108,7 @@ func (f *Forms) Problem() *Problem { return f.problem }
 
 // Restrict states a restriction.
 func (f *Forms) Restrict(r Restriction) {
-	id, isNew := f.hostSetIDs.ID(r.Hosts.appendKey(nil))
-	if isNew {
-		f.hostSets = append(f.hostSets, r.Hosts)
-	}
+	id := f.sets.number(r.Hosts)
 	f.restrictions = append(f.restrictions, restriction{rule: f.rule, vms: r.VMs, hosts: id, onArrival: r.OnArrival, cautious: r.Cautious})
 }
 
@@ -227,7 +136,7 @@ func (f *Forms) closeCrowdedDomains(limit Limit) {
 	guards, counted := f.byHomeDomain(limit.If, limit.Per), f.byHomeDomain(limit.Of, limit.Per)
 	for _, domain := range slices.Sorted(maps.Keys(guards)) {
 		if len(counted[domain]) > limit.Max {
-			elsewhere := limit.Per.hostsWhere(func(other int) bool { return other != domain })
+			elsewhere := f.outsideDomains(limit.Per, []int{domain})
 			f.Restrict(Restriction{VMs: slices.Concat(guards[domain], counted[domain]), Hosts: elsewhere, OnArrival: true, Cautious: true})
 		}
 	}
@@ -247,14 +156,14 @@ func (f *Forms) byHomeDomain(vms []VMID, per *Domains) map[int][]VMID {
 // take those VMs' steps one at a time. Solvers do not see it, so state other forms too that keep
 // them to placements which can pass.
 func (f *Forms) Gate(vms []VMID, start func() Gate) {
-	f.gates = append(f.gates, gated{rule: f.rule, vms: vms, start: start})
+	f.gates = append(f.gates, GatedRule{Rule: f.rule, VMs: vms, Start: start})
 }
 
 // Budget states that at most so many of the VMs are on the move at once.
 func (f *Forms) Budget(vms []VMID, most int) {
 	if most == 0 {
 		running := slices.DeleteFunc(slices.Clone(vms), func(vm VMID) bool { return f.problem.Home(vm) == NoHost })
-		f.Restrict(Restriction{VMs: running, Hosts: NewHostSet(len(f.problem.Hosts)), OnArrival: true})
+		f.Restrict(Restriction{VMs: running, Hosts: f.Select(Selector{}), OnArrival: true})
 	} else if most < len(vms) {
 		f.budgets = append(f.budgets, ruleBudget{rule: f.rule, vms: vms, most: most})
 	}
@@ -264,98 +173,4 @@ func (f *Forms) Budget(vms []VMID, most int) {
 // means all) that raises the tracker's value. Each [State] calls start once, for its own tracker.
 func (f *Forms) Track(vms []VMID, start func() Tracker) {
 	f.tracked = append(f.tracked, tracked{rule: f.rule, vms: vms, start: start})
-}
-
-// Select returns the hosts that a selector picks. The caller must not change the set.
-func (f *Forms) Select(s Selector) HostSet {
-	key := fmt.Sprintf("%q", s.Labels)
-	set, known := f.selected[key]
-	if !known {
-		set = NewHostSet(len(f.problem.Hosts))
-		for _, h := range f.withOneOf(s.Labels) {
-			if hasLabels(&f.problem.Hosts[h], s.Labels) {
-				set.Add(h)
-			}
-		}
-		f.selected[key] = set
-	}
-	if len(s.Hosts) > 0 {
-		set = set.clone()
-		for _, h := range s.Hosts {
-			set.Add(h)
-		}
-	}
-	return set
-}
-
-// withOneOf returns the hosts that have the rarest of some labels.
-func (f *Forms) withOneOf(labels map[string]string) []HostID {
-	var fewest []HostID
-	first := true
-	for key, value := range labels {
-		if f.byLabel[key] == nil {
-			f.byLabel[key] = map[string][]HostID{}
-			for h := range f.problem.Hosts {
-				if value, has := f.problem.Hosts[h].Labels[key]; has {
-					f.byLabel[key][value] = append(f.byLabel[key][value], HostID(h))
-				}
-			}
-		}
-		if hosts := f.byLabel[key][value]; first || len(hosts) < len(fewest) {
-			fewest, first = hosts, false
-		}
-	}
-	return fewest
-}
-
-// Labelled returns the hosts that have a label, or all for the empty one. The caller must not change the set.
-func (f *Forms) Labelled(label string) HostSet {
-	key := "has " + label
-	set, known := f.selected[key]
-	if !known {
-		set = NewHostSet(len(f.problem.Hosts))
-		for h := range HostID(len(f.problem.Hosts)) {
-			if hasDomain(f.problem, label, h) {
-				set.Add(h)
-			}
-		}
-		f.selected[key] = set
-	}
-	return set
-}
-
-// Domains divides the hosts by their value of a label. The empty label makes each host a domain.
-func (f *Forms) Domains(label string, unlabelled Unlabelled) *Domains {
-	if label == "" {
-		unlabelled = UnlabelledAlone
-	}
-	key := domainsKey{label, unlabelled}
-	if known := f.domains[key]; known != nil {
-		return known
-	}
-	hosts := f.problem.Hosts
-	d := &Domains{of: make([]int32, len(hosts)), offset: int32(f.domainCount())}
-	byValue := map[string]int32{}
-	for h := range hosts {
-		value := hosts[h].Labels[label]
-		id, known := byValue[value]
-		if !known || label == "" || value == "" && unlabelled == UnlabelledAlone {
-			id = int32(d.count)
-			byValue[value] = id
-			d.count++
-		}
-		d.of[h] = id
-	}
-	d.single = d.count == len(hosts)
-	d.listHosts()
-	f.domains[key] = d
-	return d
-}
-
-func (f *Forms) domainCount() int {
-	count := 0
-	for _, d := range f.domains {
-		count += d.count
-	}
-	return count
 }

@@ -29,6 +29,8 @@ type GoalBinder interface {
 type GoalForm struct {
 	// Unit is what one point of score is worth in the goal's value.
 	Unit float64
+	// Rounding is the most by which the score, times Unit, can differ from the goal's value.
+	Rounding float64
 	// On is, for each host, the score of leaving it on.
 	On []int64
 	// Usage is, for each host that is on, the score of using all of the resource UsageOf.
@@ -56,6 +58,9 @@ type GoalForm struct {
 	Floor int64
 	// Signed says that the score may be negative, so that nothing bounds it.
 	Signed bool
+
+	// reach, if not 0, is how high the tracker's value may go. It serves where there is no Swing.
+	reach float64
 }
 
 // Intricate reports whether the score depends on more than which hosts are on, their usage and the
@@ -107,11 +112,19 @@ func unitFor(total float64) float64 {
 
 // unitOfMultiples returns the unit for a score that sums multiples of some numbers, up to a total.
 // It is 1 if they are whole and that is exact.
-func unitOfMultiples(total float64, numbers ...float64) float64 {
+func unitOfMultiples(total float64, numbers ...float64) (unit float64, exact bool) {
 	if total < 1<<53 && !slices.ContainsFunc(numbers, func(number float64) bool { return number != math.Trunc(number) }) {
-		return 1
+		return 1, true
 	}
-	return unitFor(total)
+	return unitFor(total), false
 }
 
-func inUnits(value, unit float64) int64 { return int64(math.Round(value / unit)) }
+// points rounds a value that the score counts at most so many times, and adds the error to Rounding.
+func (f *GoalForm) points(value float64, times int) int64 {
+	points := math.Round(value / f.Unit)
+	f.Rounding += float64(times) * math.Abs(value-points*f.Unit)
+	return int64(points)
+}
+
+// roundsEach adds to Rounding for so many parts of the score that are rounded as it is worked out.
+func (f *GoalForm) roundsEach(parts int) { f.Rounding += float64(parts) * f.Unit }

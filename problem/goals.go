@@ -32,7 +32,7 @@ func (costGoal) Bind(p *Problem) GoalForm {
 	}
 	form := GoalForm{Unit: unitFor(total), On: make([]int64, len(p.Hosts))}
 	for h := range p.Hosts {
-		form.On[h] = inUnits(p.Hosts[h].Cost, form.Unit)
+		form.On[h] = form.points(p.Hosts[h].Cost, 1)
 	}
 	return form
 }
@@ -68,9 +68,10 @@ func (energyGoal) Bind(p *Problem) GoalForm {
 	form := GoalForm{Unit: unitFor(total), On: make([]int64, len(p.Hosts)), Usage: make([]int64, len(p.Hosts)), UsageOf: p.CPU()}
 	for h := range p.Hosts {
 		power := p.Hosts[h].Power
-		form.On[h] = inUnits(power.Idle, form.Unit)
-		form.Usage[h] = inUnits(power.Peak-power.Idle, form.Unit)
+		form.On[h] = form.points(power.Idle, 1)
+		form.Usage[h] = form.points(power.Peak-power.Idle, 1)
 	}
+	form.roundsEach(len(p.Hosts) + usageNoise)
 	return form
 }
 
@@ -90,7 +91,9 @@ func (balanceGoal) Value(p *Problem, pl Placement) float64 {
 	return peak
 }
 
-func (balanceGoal) Bind(*Problem) GoalForm { return GoalForm{Unit: 1.0 / FullShare, Peak: true} }
+func (balanceGoal) Bind(*Problem) GoalForm {
+	return GoalForm{Unit: 1.0 / FullShare, Rounding: 1.0 / FullShare, Peak: true}
+}
 
 type movesGoal struct{}
 

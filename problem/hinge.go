@@ -56,35 +56,36 @@ func (h Hinge) span(p *Problem) (least, most float64) {
 	return max(0, least), most
 }
 
-// form states a goal whose value is the hinge.
-func (h Hinge) form(p *Problem) GoalForm {
+// form states a goal whose value is the hinge times a worth.
+func (h Hinge) form(p *Problem, worth float64) GoalForm {
 	_, most := h.span(p)
 	var factors []float64
 	for _, slope := range h.Slopes {
 		factors = append(factors, slope.Factor)
 	}
-	unit := unitOfMultiples(most, factors...)
+	unit, exact := unitOfMultiples(most, factors...)
 	h = h.Times(1 / unit)
-	form := GoalForm{Unit: unit, Hinges: []Hinge{h}, Linear: &LinearGoal{Write: func(program Program) Sum { return h.sum(program, p) }}}
+	form := GoalForm{Unit: unit * worth, Hinges: []Hinge{h}}
+	form.Linear = &LinearGoal{Write: func(program Program) Sum { return h.sum(program, p) }}
+	if !exact {
+		form.roundsEach(len(p.Hosts))
+	}
 	if least, _ := h.span(p); len(p.Services()) == 0 {
-		form.Floor = floorOf(least, unit, len(p.Hosts))
+		form.Floor = floorOf(least, exact, len(p.Hosts))
 	}
 	return form
 }
 
-// floorOf leaves room for the rounding of so many parts of a score, unless they are whole.
-func floorOf(least, unit float64, parts int) int64 {
-	if unit == 1 {
+// floorOf leaves room for the rounding of so many parts of a score, unless they are exact.
+func floorOf(least float64, exact bool, parts int) int64 {
+	if exact {
 		return int64(least)
 	}
 	return max(0, int64(least)-int64(parts))
 }
 
 func (h Hinge) sum(program Program, p *Problem) (score Sum) {
-	vms := make([]VMID, len(p.VMs))
-	for vm := range vms {
-		vms[vm] = VMID(vm)
-	}
+	vms := p.everyVM()
 	for host := HostID(0); int(host) < len(p.Hosts) && !program.Abandoned(); host++ {
 		height := Sum{{One, h.Base[host]}}
 		for _, slope := range h.Slopes {

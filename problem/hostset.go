@@ -82,9 +82,14 @@ func (s HostSet) unite(other HostSet) {
 	}
 }
 
+// appendKey lists each word that differs from the one before, so a set of few hosts, or of all but a
+// few, has a short key.
 func (s HostSet) appendKey(key []byte) []byte {
-	for _, word := range s.words {
-		key = binary.LittleEndian.AppendUint64(key, word)
+	var last uint64
+	for i, word := range s.words {
+		if word != last {
+			key, last = binary.LittleEndian.AppendUint64(binary.AppendUvarint(key, uint64(i)), word), word
+		}
 	}
 	return key
 }

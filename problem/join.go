@@ -91,7 +91,9 @@ func deduct(free, demand []int64, times int64) {
 }
 
 // Check implements [Rule].
-func (j Join) Check(p *Problem, pl Placement) []Violation {
+func (j Join) Check(p *Problem, pl Placement) []Violation { return j.check(p, pl, &memo{}) }
+
+func (j Join) check(p *Problem, pl Placement, shared *memo) []Violation {
 	staying, joining := j.growth(p)
 	if joining == nil {
 		return nil
@@ -105,12 +107,7 @@ func (j Join) Check(p *Problem, pl Placement) []Violation {
 			blame(vm, " moves, but must stay while its group grows")
 		}
 	}
-	distances, free := distancesFrom(p, staying), rooms(p)
-	for vm, h := range pl.Host {
-		if h != NoHost {
-			deduct(free[h], p.Demand(pl, VMID(vm)), 1)
-		}
-	}
+	distances, free := distancesFrom(p, staying), shared.freeRoom(p, pl)
 	for _, vm := range joining {
 		at := pl.Host[vm]
 		if at == NoHost {
@@ -133,11 +130,11 @@ func (j Join) Bind(f *Forms) {
 	if joining == nil {
 		return
 	}
-	f.Restrict(Restriction{VMs: staying, Hosts: NewHostSet(len(p.Hosts)), OnArrival: true})
+	f.Restrict(Restriction{VMs: staying, Hosts: f.Select(Selector{}), OnArrival: true})
 	shape := &joinShape{problem: p, distances: distancesFrom(p, staying), sizeOf: map[VMID]int32{}}
 	var distinct intern.Table
 	for _, vm := range joining {
-		size, isNew := distinct.ID(fmt.Append(nil, p.VMs[vm].Demand))
+		size, isNew := distinct.ID(intern.Append(nil, p.VMs[vm].Demand...))
 		if isNew {
 			shape.sizes = append(shape.sizes, p.VMs[vm].Demand)
 		}
@@ -231,10 +228,7 @@ func (c *joinCounter) Delta(vm VMID, from, to HostID) int64 {
 // writeRows forbids, for each size and host, that a joining VM is farther off while the host has room for it.
 func (shape *joinShape) writeRows(program Program, joining []VMID) {
 	p := shape.problem
-	all, bySize := make([]VMID, len(p.VMs)), make([][]VMID, len(shape.sizes))
-	for vm := range all {
-		all[vm] = VMID(vm)
-	}
+	all, bySize := p.everyVM(), make([][]VMID, len(shape.sizes))
 	for _, vm := range joining {
 		bySize[shape.sizeOf[vm]] = append(bySize[shape.sizeOf[vm]], vm)
 	}

@@ -113,38 +113,3 @@ func loadOn(program Program, p *Problem, vms []VMID, h HostID, resource int) Sum
 	}
 	return sum
 }
-
-// Members returns the hosts of a domain. The caller must not change them.
-func (d *Domains) Members(domain int) []HostID { return d.hostsIn(int32(domain)) }
-
-// Kind is the [HostKind] of a rule that knows hosts only by their domains.
-func (d *Domains) Kind(h HostID) int {
-	if len(d.hostsIn(d.of[h])) == 1 {
-		return -1
-	}
-	return d.Of(h)
-}
-
-// within returns the hosts of a set by domain, without the domains that have none, and their kinds.
-func (d *Domains) within(set HostSet) (domains func() [][]HostID, kind HostKind) {
-	domains = func() (found [][]HostID) {
-		for domain := range d.count {
-			var hosts []HostID
-			for _, h := range d.Members(domain) {
-				if set.Has(h) {
-					hosts = append(hosts, h)
-				}
-			}
-			if hosts != nil {
-				found = append(found, hosts)
-			}
-		}
-		return found
-	}
-	return domains, func(h HostID) int {
-		if !set.Has(h) {
-			return -2
-		}
-		return d.Kind(h)
-	}
-}

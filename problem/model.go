@@ -3,8 +3,7 @@ package problem
 import (
 	"cmp"
 	"slices"
-
-	"github.com/stowage-solver/stowage/internal/intern"
+	"sync"
 )
 
 // Unit is a set of VMs that must share a host and start on the same one, or are all new.
@@ -37,6 +36,8 @@ type Model struct {
 	targets []HostSet
 	// fewTargets lists the hosts of each set that is small, and is nil for the others.
 	fewTargets [][]HostID
+	// restrictionsOn indexes the forms' restrictions by unit. Only reasons for people need it.
+	restrictionsOn func() map[Unit][]int32
 
 	groups      []group
 	memberships []membership
@@ -55,12 +56,6 @@ type unit struct {
 	mayStay                      bool
 	tracked                      bool
 }
-
-// The first sets in Model.targets.
-const (
-	anyActiveHost = iota
-	nowhere       // the targets of pinned units, and of no others
-)
 
 // Compile validates a problem and prepares it for solvers. The problem must not change afterwards.
 func Compile(p *Problem) (*Model, error) {
@@ -91,32 +86,17 @@ func compile(p *Problem, merge bool) *Model {
 	}
 	m.formUnits(merge)
 	m.formTargets(m.forms.restrictions)
+	m.restrictionsOn = sync.OnceValue(m.listRestrictions)
 	m.formGroups()
 	m.formTrackers()
 	return m
-}
-
-// Incautious returns the model without its cautious restrictions, on which proofs must rest.
-// Its units are the same.
-func (m *Model) Incautious() *Model {
-	strict := slices.DeleteFunc(slices.Clone(m.forms.restrictions), func(r restriction) bool { return r.cautious })
-	if len(strict) == len(m.forms.restrictions) {
-		return m
-	}
-	other := *m
-	other.units = slices.Clone(m.units)
-	other.formTargets(strict)
-	return &other
 }
 
 // formUnits merges the VMs that must share a host, if they start on the same one. The parts of a
 // set that starts split stay separate units, so that the start can be held in a State.
 func (m *Model) formUnits(merge bool) {
 	p := m.Problem
-	leader := make([]VMID, len(p.VMs))
-	for vm := range leader {
-		leader[vm] = VMID(vm)
-	}
+	leader := p.everyVM()
 	find := func(vm VMID) VMID {
 		for leader[vm] != vm {
 			leader[vm] = leader[leader[vm]]
@@ -168,78 +148,6 @@ func (m *Model) formUnits(merge bool) {
 	}
 }
 
-// formTargets works out where each unit may go. Units under the same restrictions share one set.
-func (m *Model) formTargets(restrictions []restriction) {
-	p := m.Problem
-	active := NewHostSet(len(p.Hosts))
-	for h := range p.Hosts {
-		if p.Hosts[h].State == Active {
-			active.Add(HostID(h))
-		}
-	}
-	m.targets = []HostSet{anyActiveHost: active, nowhere: NewHostSet(len(p.Hosts))}
-	for u := range m.units {
-		unit := &m.units[u]
-		unit.targets = anyActiveHost
-		unit.mayStay = unit.home != NoHost && p.Hosts[unit.home].State != Drain
-	}
-	type narrowing struct{ from, by int32 }
-	narrowed := map[narrowing]int32{}
-	var distinct intern.Table
-	distinct.ID(active.appendKey(nil))
-	distinct.ID([]byte("pinned"))
-	for _, restriction := range restrictions {
-		allowed := m.forms.hostSets[restriction.hosts]
-		for _, vm := range restriction.vms {
-			unit := &m.units[m.unitOf[vm]]
-			unit.mayStay = unit.mayStay && (restriction.onArrival || allowed.Has(unit.home))
-			step := narrowing{unit.targets, restriction.hosts}
-			id, known := narrowed[step]
-			if !known {
-				set := m.targets[unit.targets].clone()
-				set.intersect(allowed)
-				var isNew bool
-				if id, isNew = distinct.ID(set.appendKey(nil)); isNew {
-					m.targets = append(m.targets, set)
-				}
-				narrowed[step] = id
-			}
-			unit.targets = id
-		}
-	}
-	m.fewTargets = make([][]HostID, len(m.targets))
-	for id, set := range m.targets {
-		if count := set.Len(); count <= min(fewHosts, len(p.Hosts)/8) {
-			m.fewTargets[id] = slices.AppendSeq(make([]HostID, 0, count), set.All())
-		}
-	}
-	for vm := range p.VMs {
-		if p.VMs[vm].Pinned {
-			m.units[m.unitOf[vm]].targets = nowhere
-		}
-	}
-}
-
-func (m *Model) formTrackers() {
-	if len(m.forms.tracked) == 0 {
-		return
-	}
-	m.trackersOf = make([][]int32, len(m.unitOf))
-	for t, tracked := range m.forms.tracked {
-		for _, vm := range m.followedBy(tracked) {
-			m.trackersOf[vm] = append(m.trackersOf[vm], int32(t))
-			m.units[m.unitOf[vm]].tracked = true
-		}
-	}
-}
-
-func (m *Model) followedBy(t tracked) []VMID {
-	if t.vms == nil {
-		return m.members
-	}
-	return t.vms
-}
-
 // Units returns the number of units.
 func (m *Model) Units() int { return len(m.units) }
 
@@ -277,102 +185,11 @@ func (m *Model) Moves(u Unit, h HostID) int {
 	return int(unit.members)
 }
 
-// Allowed reports whether pins, host states and restrictions let the unit end on the host.
-// It ignores capacity, and the rules that depend on other VMs.
-func (m *Model) Allowed(u Unit, h HostID) bool {
-	unit := &m.units[u]
-	if h == unit.home {
-		return unit.mayStay
-	}
-	return m.targets[unit.targets].Has(h)
-}
-
-// Targets returns the hosts that the unit may move to, and a number, counted from 0, that units
-// share only if they share the set.
-func (m *Model) Targets(u Unit) (hosts HostSet, id int) {
-	id = int(m.units[u].targets)
-	return m.targets[id], id
-}
-
-// Pinned reports whether a VM of the unit is pinned.
-func (m *Model) Pinned(u Unit) bool { return m.units[u].targets == nowhere }
-
-// Restricted reports whether a pin or a rule closes some active host to the unit.
-func (m *Model) Restricted(u Unit) bool { return m.units[u].targets != anyActiveHost }
-
-// Fixed reports whether the unit runs, and may move to no host.
-func (m *Model) Fixed(u Unit) bool {
-	unit := &m.units[u]
-	return unit.home != NoHost && m.fewTargets[unit.targets] != nil && len(m.fewTargets[unit.targets]) == 0
-}
-
 // Social reports whether some rule ties the unit's place to that of other units.
 func (m *Model) Social(u Unit) bool { return m.units[u].memberships > 0 || m.units[u].tracked }
 
 // Followed reports whether a rule's [Tracker] follows the unit.
 func (m *Model) Followed(u Unit) bool { return m.units[u].tracked }
-
-// Tracked reports whether some rule has no form but a [Tracker]. Such a rule may tell any VMs and
-// hosts apart, and may break when a VM leaves.
-func (m *Model) Tracked() bool { return m.trackersOf != nil }
-
-// Lenient reports whether some limit is judged only on arrival, so that VMs over it may stay.
-func (m *Model) Lenient() bool { return m.forms.lenient }
-
-// Limits returns the limits that the rules stated, each with the index of its rule.
-func (m *Model) Limits(yield func(rule int, limit Limit) bool) {
-	for _, limit := range m.forms.limits {
-		if !yield(limit.rule, limit.Limit) {
-			return
-		}
-	}
-}
-
-// Gatherings yields each list of VMs that must share a domain, with the domains.
-func (m *Model) Gatherings(yield func(vms []VMID, per *Domains) bool) {
-	for _, gathering := range m.forms.gatherings {
-		if !yield(gathering.vms, gathering.per) {
-			return
-		}
-	}
-}
-
-// Trackers yields the VMs that each tracked rule follows, and a way to start its tracker. It leaves
-// out the rations, and the rules that have a gate, whose trackers judge only the end.
-func (m *Model) Trackers(yield func(vms []VMID, start func() Tracker) bool) {
-	for _, tracked := range m.forms.tracked {
-		_, hasGate := slices.BinarySearchFunc(m.forms.gates, tracked.rule, func(g gated, rule int) int { return g.rule - rule })
-		if !hasGate && tracked.ration == nil && !yield(m.followedBy(tracked), tracked.start) {
-			return
-		}
-	}
-}
-
-// GatedRule is a rule that tests each arrival of some VMs.
-type GatedRule struct {
-	// Rule indexes the problem's rules.
-	Rule  int
-	VMs   []VMID
-	Start func() Gate
-}
-
-// Gates yields the gates that the rules stated.
-func (m *Model) Gates(yield func(GatedRule) bool) {
-	for _, gate := range m.forms.gates {
-		if !yield(GatedRule{gate.rule, gate.vms, gate.start}) {
-			return
-		}
-	}
-}
-
-// Budgets yields the budgets that the rules stated, each with the index of its rule.
-func (m *Model) Budgets(yield func(rule int, budget Budget) bool) {
-	for _, budget := range m.forms.budgets {
-		if !yield(budget.rule, Budget{VMs: budget.vms, Max: budget.most}) {
-			return
-		}
-	}
-}
 
 // Compare orders units so that those which capacity and the rules cannot tell apart, other than
 // by their homes, are equal.

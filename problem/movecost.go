@@ -31,28 +31,27 @@ func (moveCostGoal) Bind(p *Problem) GoalForm {
 	for vm := range costs {
 		costs[vm], total = p.VMs[vm].MoveCost, total+p.VMs[vm].MoveCost
 	}
-	unit := unitOfMultiples(total, costs...)
-	if len(costs) == 0 {
-		return GoalForm{Unit: unit}
+	var form GoalForm
+	form.Unit, _ = unitOfMultiples(total, costs...)
+	points := make([]int64, len(costs))
+	for vm, cost := range costs {
+		points[vm] = form.points(cost, 1)
+	}
+	if len(points) == 0 {
+		return form
 	}
 	// What every move costs is stated as such, which bounds and the repair know how to use.
 	// That part also counts a change of cells, which costs nothing here.
-	least := inUnits(slices.Min(costs), unit)
-	if p.Divided() {
-		least = 0
+	if !p.Divided() {
+		form.Move = slices.Min(points)
 	}
-	extra := make([]int64, len(costs))
-	for vm, cost := range costs {
-		extra[vm] = inUnits(cost, unit) - least
-	}
-	form := tariff(func(vm VMID, h HostID) int64 {
+	least := form.Move
+	return tariff(func(vm VMID, h HostID) int64 {
 		if p.leaves(vm, h) {
-			return extra[vm]
+			return points[vm] - least
 		}
 		return 0
-	}).form(p, unit, slices.Max(extra))
-	form.Move = least
-	return form
+	}).addTo(form, p, slices.Max(points)-least)
 }
 
 // tariff is a goal that charges each VM by its host alone. It charges nothing for NoHost.
@@ -62,9 +61,10 @@ func (t tariff) Delta(vm VMID, from, to HostID) int64 { return t(vm, to) - t(vm,
 
 func (tariff) Apply(VMID, HostID, HostID) {}
 
-func (t tariff) form(p *Problem, unit float64, most int64) GoalForm {
+// addTo returns a form with the tariff, which charges one VM at most so much.
+func (t tariff) addTo(form GoalForm, p *Problem, most int64) GoalForm {
 	if most == 0 {
-		return GoalForm{Unit: unit}
+		return form
 	}
 	write := func(program Program) (score Sum) {
 		for vm := VMID(0); int(vm) < len(p.VMs) && !program.Abandoned(); vm++ {
@@ -74,7 +74,8 @@ func (t tariff) form(p *Problem, unit float64, most int64) GoalForm {
 		}
 		return score
 	}
-	return GoalForm{Unit: unit, Track: func() Tracker { return t }, Swing: most, Linear: &LinearGoal{Write: write}}
+	form.Track, form.Swing, form.Linear = func() Tracker { return t }, most, &LinearGoal{Write: write}
+	return form
 }
 
 // RouteCost is the goal that charges each running VM by the domain where it starts and the one where
@@ -139,19 +140,23 @@ func (c *RouteCost) Value(p *Problem, pl Placement) float64 {
 
 // Bind implements [GoalBinder].
 func (c *RouteCost) Bind(p *Problem) GoalForm {
-	domains, most, unit := c.domains(p), 0.0, 1.0
+	domains, most, exact := c.domains(p), 0.0, true
 	for _, row := range c.Costs {
 		most = max(most, slices.Max(row))
 	}
+	form := GoalForm{Unit: 1}
 	for _, row := range c.Costs {
-		if unit == 1 {
-			unit = unitOfMultiples(most*float64(len(p.VMs)), row...)
+		if exact {
+			form.Unit, exact = unitOfMultiples(most*float64(len(p.VMs)), row...)
 		}
 	}
-	points := 1 / unit
+	if !exact {
+		form.roundsEach(len(p.VMs))
+	}
+	points := 1 / form.Unit
 	return tariff(func(vm VMID, h HostID) int64 {
 		return int64(c.between(domains, p.Home(vm), h)*points + 0.5)
-	}).form(p, unit, inUnits(most, unit))
+	}).addTo(form, p, int64(most*points+0.5))
 }
 
 // GroupMoves is the goal that counts the most VMs of any one group that end on another host, so that

@@ -3,6 +3,7 @@ package problem
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -50,7 +51,8 @@ func (n Near) Check(p *Problem, pl Placement) []Violation {
 		}
 		found = append(found, Violation{
 			Where: p.VMs[vm].Name, VMs: []VMID{vm}, Amount: 1,
-			Message: fmt.Sprintf("%s arrives on %s, with none of %s in its %s", p.VMs[vm].Name, p.Hosts[h].Name, p.ListVMs(n.Others), cmp.Or(n.Per, "host")),
+			Message: fmt.Sprintf("%s arrives on %s, with none of %s in its %s",
+				p.VMs[vm].Name, p.Hosts[h].Name, p.ListVMs(n.Others), cmp.Or(n.Per, "host")),
 		})
 	}
 	return found
@@ -76,7 +78,7 @@ func (n Near) Bind(f *Forms) {
 		}
 	}
 	if held := f.byHomeDomain(n.Others, shape.per); len(others) == 0 && len(held) > 0 && len(followers) > 1 {
-		hosts := shape.per.hostsWhere(func(d int) bool { return len(held[d]) > 0 })
+		hosts := f.inDomains(shape.per, slices.Sorted(maps.Keys(held)))
 		f.Restrict(Restriction{VMs: followers, Hosts: hosts, OnArrival: true, Cautious: true})
 	}
 }

@@ -18,6 +18,18 @@ func (s Selector) Matches(p *Problem, host HostID) bool {
 	return slices.Contains(s.Hosts, host) || hasLabels(&p.Hosts[host], s.Labels)
 }
 
+// matcher returns Matches for a caller that will ask about so many hosts.
+func (s Selector) matcher(p *Problem, questions int) func(HostID) bool {
+	if questions*len(s.Hosts) <= len(p.Hosts)/8 {
+		return func(h HostID) bool { return s.Matches(p, h) }
+	}
+	listed := NewHostSet(len(p.Hosts))
+	for _, h := range s.Hosts {
+		listed.Add(h)
+	}
+	return func(h HostID) bool { return listed.Has(h) || hasLabels(&p.Hosts[h], s.Labels) }
+}
+
 func hasLabels(host *Host, labels map[string]string) bool {
 	for key, wanted := range labels {
 		if value, has := host.Labels[key]; !has || value != wanted {
@@ -39,9 +51,10 @@ func (s Selector) validate(p *Problem) error {
 // strays returns a violation for each VM whose host the selector does not judge as wanted.
 func (s Selector) strays(p *Problem, pl Placement, vms []VMID, wanted, onArrival bool) []Violation {
 	var found []Violation
+	matches := s.matcher(p, len(vms))
 	for _, vm := range vms {
 		host := pl.Host[vm]
-		if host == NoHost || onArrival && host == p.Home(vm) || s.Matches(p, host) == wanted {
+		if host == NoHost || onArrival && host == p.Home(vm) || matches(host) == wanted {
 			continue
 		}
 		vmName, hostName := p.VMs[vm].Name, p.Hosts[host].Name

@@ -51,9 +51,13 @@ func bindGoal(p *Problem, goal Goal) GoalForm {
 	if binder, ok := goal.(GoalBinder); ok {
 		return binder.Bind(p)
 	}
-	unit := max(1e-6, unitFor(math.Abs(goal.Value(p, p.Start()))))
-	judge := func(pl Placement) int64 { return inUnits(goal.Value(p, pl), unit) }
-	return GoalForm{Unit: unit, Signed: true, Track: func() Tracker { return newOracle(p, judge) }}
+	start := math.Abs(goal.Value(p, p.Start()))
+	unit := max(1e-6, unitFor(start))
+	judge := func(pl Placement) int64 { return int64(math.Round(goal.Value(p, pl) / unit)) }
+	return GoalForm{
+		Unit: unit, Rounding: unit / 2, Signed: true, Track: func() Tracker { return newOracle(p, judge) },
+		reach: max(start, 1e8) / unit,
+	}
 }
 
 func (o *oracle) Delta(vm VMID, from, to HostID) int64 {

@@ -52,12 +52,11 @@ func (p *Problem) taken(pl Placement, r int) []int64 {
 
 // Bind implements [GoalBinder].
 func (o Overuse) Bind(p *Problem) GoalForm {
-	each := p.Resources[o.Resource].Amount(1)
-	hinge := Hinge{Base: make([]float64, len(p.Hosts)), Slopes: []Slope{{o.Resource, -each}}}
+	hinge := Hinge{Base: make([]float64, len(p.Hosts)), Slopes: []Slope{{o.Resource, -1}}}
 	for h := range p.Hosts {
-		hinge.Base[h] = each * float64(p.Hosts[h].Room(o.Resource)-o.soft(&p.Hosts[h]))
+		hinge.Base[h] = float64(p.Hosts[h].Room(o.Resource) - o.soft(&p.Hosts[h]))
 	}
-	return hinge.form(p)
+	return hinge.form(p, p.Resources[o.Resource].Amount(1))
 }
 
 // Imbalance is the goal that sums, over all hosts, by how much Ratio times the free Resource exceeds
@@ -93,5 +92,5 @@ func (b Imbalance) Value(p *Problem, pl Placement) float64 {
 // Bind implements [GoalBinder].
 func (b Imbalance) Bind(p *Problem) GoalForm {
 	slopes := []Slope{{b.Resource, b.Ratio * p.Resources[b.Resource].Amount(1)}, {b.Other, -p.Resources[b.Other].Amount(1)}}
-	return Hinge{Base: make([]float64, len(p.Hosts)), Slopes: slopes}.form(p)
+	return Hinge{Base: make([]float64, len(p.Hosts)), Slopes: slopes}.form(p, 1)
 }

@@ -2,7 +2,7 @@ package problem
 
 // peakAsTracker states [Balance] as a tracker, so that it can be one term of a sum.
 func peakAsTracker(p *Problem) GoalForm {
-	return GoalForm{Unit: 1.0 / FullShare, Track: func() Tracker {
+	return GoalForm{Unit: 1.0 / FullShare, Rounding: 1.0 / FullShare, Track: func() Tracker {
 		t := &peakTracker{
 			problem: p, taken: make([]int64, len(p.Hosts)*len(p.Resources)), residents: make([]int, len(p.Hosts)),
 			tree: make([]int64, 2*len(p.Hosts)+2),

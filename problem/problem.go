@@ -173,6 +173,14 @@ func (p *Problem) Home(vm VMID) HostID {
 	return p.Current[vm]
 }
 
+func (p *Problem) everyVM() []VMID {
+	vms := make([]VMID, len(p.VMs))
+	for vm := range vms {
+		vms[vm] = VMID(vm)
+	}
+	return vms
+}
+
 // Running reports whether some VM has a current host.
 func (p *Problem) Running() bool {
 	for _, host := range p.Current {

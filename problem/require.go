@@ -50,8 +50,8 @@ func (f *Forms) trackRequirements() {
 	}
 	all := newRequirementNet(f.requirements)
 	start := all.start()
-	for vm := range all.listsOf {
-		start.Apply(all.first+VMID(vm), NoHost, f.problem.Home(all.first+VMID(vm)))
+	for _, vm := range all.vms {
+		start.Apply(vm, NoHost, f.problem.Home(vm))
 	}
 	var kept []ruleRequirement
 	for i, r := range f.requirements {
@@ -69,14 +69,9 @@ func (f *Forms) trackRequirements() {
 }
 
 func (f *Forms) trackNet(net *requirementNet) {
-	t := tracked{rule: net.requirements[0].rule, vms: []VMID{}, start: func() Tracker { return net.start() }}
+	t := tracked{rule: net.requirements[0].rule, vms: net.vms, start: func() Tracker { return net.start() }}
 	for _, r := range net.requirements[1:] {
 		t.sharers = append(t.sharers, r.rule)
-	}
-	for vm, lists := range net.listsOf {
-		if len(lists) > 0 {
-			t.vms = append(t.vms, net.first+VMID(vm))
-		}
 	}
 	f.tracked = append(f.tracked, t)
 }
@@ -85,10 +80,23 @@ func (f *Forms) trackNet(net *requirementNet) {
 type requirementNet struct {
 	requirements []ruleRequirement
 	lists        []requiredList
-	// listsOf is by VM, counted from the first that a list names.
-	listsOf [][]int32
-	first   VMID
+	// vms are those that a list names, in rising order.
+	vms []VMID
+	// memberOf has the lists of each of vms. If those are dense it has every VM from the first of them
+	// to the last, and needs no search.
+	memberOf [][]int32
+	dense    bool
 }
+
+func (net *requirementNet) indexOf(vm VMID) int {
+	if net.dense {
+		return int(vm - net.vms[0])
+	}
+	i, _ := slices.BinarySearch(net.vms, vm)
+	return i
+}
+
+func (net *requirementNet) listsOf(vm VMID) []int32 { return net.memberOf[net.indexOf(vm)] }
 
 type requiredList struct {
 	per             *Domains
@@ -99,7 +107,7 @@ type requiredList struct {
 type tie struct{ requirement, list int32 }
 
 func newRequirementNet(requirements []ruleRequirement) *requirementNet {
-	net, ids := &requirementNet{requirements: requirements, first: requirements[0].If[0]}, map[listKey]int32{}
+	net, ids := &requirementNet{requirements: requirements}, map[listKey]int32{}
 	var members [][]VMID
 	listFor := func(vms []VMID, per *Domains) int32 {
 		key := listKey{per: per, length: len(vms)}
@@ -121,11 +129,15 @@ func newRequirementNet(requirements []ruleRequirement) *requirementNet {
 		}
 	}
 	named := slices.Concat(members...)
-	net.first = slices.Min(named)
-	net.listsOf = make([][]int32, slices.Max(named)-net.first+1)
+	slices.Sort(named)
+	net.vms = slices.Compact(named)
+	const sparsest = 8
+	last := net.vms[len(net.vms)-1]
+	net.dense = int(last-net.vms[0]) < sparsest*len(net.vms)
+	net.memberOf = make([][]int32, net.indexOf(last)+1)
 	for id, vms := range members {
 		for _, vm := range vms {
-			net.listsOf[vm-net.first] = append(net.listsOf[vm-net.first], int32(id))
+			net.memberOf[net.indexOf(vm)] = append(net.listsOf(vm), int32(id))
 		}
 	}
 	return net
@@ -194,7 +206,7 @@ func (t *requirementTracker) count(id, domain, sign int32) {
 }
 
 func (t *requirementTracker) Apply(vm VMID, from, to HostID) {
-	for _, id := range t.listsOf[vm-t.first] {
+	for _, id := range t.listsOf(vm) {
 		list := &t.lists[id]
 		left, entered := list.per.crossing(from, to)
 		if entered >= 0 {
@@ -218,7 +230,7 @@ func (t *requirementTracker) Apply(vm VMID, from, to HostID) {
 
 func (t *requirementTracker) Delta(vm VMID, from, to HostID) int64 {
 	// Most moves leave a domain that keeps others of the list, for one that has some already.
-	if from != NoHost && to != NoHost && !slices.ContainsFunc(t.listsOf[vm-t.first], func(id int32) bool {
+	if from != NoHost && to != NoHost && !slices.ContainsFunc(t.listsOf(vm), func(id int32) bool {
 		left, entered := t.lists[id].per.crossing(from, to)
 		return left >= 0 && (!t.holds(id, entered) || t.held[id].count(left) == 1)
 	}) {
@@ -233,4 +245,19 @@ func (t *requirementTracker) Delta(vm VMID, from, to HostID) int64 {
 		t.blamed = t.requirements[worsened].rule
 	}
 	return after - before
+}
+
+func (t *requirementTracker) Parts(parts []int, vm VMID, from, to HostID) []int {
+	for _, id := range t.listsOf(vm) {
+		list := &t.lists[id]
+		if left, entered := list.per.crossing(from, to); left == entered {
+			continue
+		}
+		for _, ties := range [...][]tie{list.needs, list.neededBy} {
+			for _, tie := range ties {
+				parts = append(parts, int(tie.requirement))
+			}
+		}
+	}
+	return parts
 }

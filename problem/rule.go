@@ -34,6 +34,14 @@ type Tracker interface {
 	Apply(vm VMID, from, to HostID)
 }
 
+// PartedTracker is a [Tracker] whose value sums parts that do not bear on each other. Plans take the
+// moves that touch one part one at a time, and leave the others free to run side by side.
+type PartedTracker interface {
+	Tracker
+	// Parts appends the numbers of the parts that a move can change, wherever the other VMs are.
+	Parts(parts []int, vm VMID, from, to HostID) []int
+}
+
 // Guide is a [Tracker] that knows where a VM is likely to lower its value.
 type Guide interface {
 	Tracker

@@ -44,13 +44,15 @@ func (s *State) Score(g int) int64 {
 	return goal.settled(goal.score) + goal.Move*int64(s.moved)
 }
 
+// usageNoise is the step, in points, to which a score with a Usage part is rounded.
+const usageNoise = 1000
+
 // settled removes the noise of rounding each host's usage, so that equal placements tie.
 func (goal *goalState) settled(score int64) int64 {
-	const noise = 1000
 	if goal.Usage == nil || goal.Unit >= 1 {
 		return score
 	}
-	return int64(math.Round(float64(score)/noise)) * noise
+	return int64(math.Round(float64(score)/usageNoise)) * usageNoise
 }
 
 // On reports whether a host holds a unit or must be kept on.

@@ -48,26 +48,24 @@ func (k Skew) counted() []VMID {
 
 // Check implements [Rule]. It judges the end: each domain that a VM arrives in must be within the
 // skew. Whether each arrival is within it at its moment is for the plan to show.
-func (k Skew) Check(p *Problem, pl Placement) []Violation {
+func (k Skew) Check(p *Problem, pl Placement) []Violation { return k.check(p, pl, &memo{}) }
+
+func (k Skew) check(p *Problem, pl Placement, shared *memo) []Violation {
 	if !anyArrives(p, pl, k.VMs) {
 		return nil
 	}
-	listed := map[HostID]bool{}
+	among := func(HostID) bool { return true }
 	if k.Among != nil {
-		for _, h := range k.Among.Hosts {
-			listed[h] = true
-		}
+		among = k.Among.matcher(p, len(p.Hosts))
 	}
-	counts := func(h HostID) bool {
-		return hasDomain(p, k.Per, h) && (k.Among == nil || listed[h] || hasLabels(&p.Hosts[h], k.Among.Labels))
-	}
+	counts := func(h HostID) bool { return hasDomain(p, k.Per, h) && among(h) }
 	held := map[place]int{}
 	for _, vm := range k.counted() {
 		if h := pl.Host[vm]; h != NoHost && counts(h) {
 			held[placeOf(p, k.Per, h)]++
 		}
 	}
-	fewest := sync.OnceValue(func() int { return k.fewest(p, held, counts) })
+	fewest := sync.OnceValue(func() int { return k.fewest(p, held, counts, shared) })
 	var found []Violation
 	for _, vm := range k.VMs {
 		if !arrives(p, pl, vm) {
@@ -75,11 +73,13 @@ func (k Skew) Check(p *Problem, pl Placement) []Violation {
 		}
 		h, name := pl.Host[vm], p.VMs[vm].Name
 		at := placeOf(p, k.Per, h)
-		message := fmt.Sprintf("%s arrives on %s, which is not among the hosts that it spreads over", name, p.Hosts[h].Name)
-		if counts(h) {
-			if most := max(k.Max, 1); held[at] <= most || held[at]-fewest() <= most {
-				continue
-			}
+		var message string
+		switch most := max(k.Max, 1); {
+		case !counts(h):
+			message = fmt.Sprintf("%s arrives on %s, which is not among the hosts that it spreads over", name, p.Hosts[h].Name)
+		case held[at] <= most || held[at]-fewest() <= most:
+			continue
+		default:
 			message = fmt.Sprintf("%s arrives in %s, which then has %d of its group where another has %d",
 				name, at.describe(p, k.Per), held[at], fewest())
 		}
@@ -88,16 +88,28 @@ func (k Skew) Check(p *Problem, pl Placement) []Violation {
 	return found
 }
 
-func (k Skew) fewest(p *Problem, held map[place]int, counts func(HostID) bool) int {
-	// Most spreads are over a few zones, which are quicker to compare than to hash.
-	const few = 8
-	used := slices.Collect(maps.Keys(held))
-	for h := range HostID(len(p.Hosts)) {
-		if at := placeOf(p, k.Per, h); !slices.Contains(used[:min(len(used), few)], at) && held[at] == 0 && counts(h) {
-			return 0
-		}
+// skewScope is equal for two skews only if the same hosts and domains count for both.
+type skewScope struct {
+	per, among string
+}
+
+func (k Skew) fewest(p *Problem, held map[place]int, counts func(HostID) bool, shared *memo) int {
+	scope := skewScope{per: k.Per}
+	if k.Among != nil {
+		scope.among = fmt.Sprintf("%q %p %d", k.Among.Labels, k.Among.Hosts, len(k.Among.Hosts))
 	}
-	if len(held) == 0 || len(held) < k.MinDomains {
+	if _, known := shared.domains[scope]; !known {
+		for h := range HostID(len(p.Hosts)) {
+			if held[placeOf(p, k.Per, h)] == 0 && counts(h) {
+				return 0
+			}
+		}
+		if shared.domains == nil {
+			shared.domains = map[skewScope]int{}
+		}
+		shared.domains[scope] = len(held)
+	}
+	if len(held) < max(1, shared.domains[scope], k.MinDomains) {
 		return 0
 	}
 	return slices.Min(slices.Collect(maps.Values(held)))
@@ -110,20 +122,14 @@ func hasDomain(p *Problem, per string, h HostID) bool {
 // Bind implements [RuleBinder].
 func (k Skew) Bind(f *Forms) {
 	p := f.Problem()
-	shape := &skewShape{problem: p, per: f.Domains(k.Per, UnlabelledAlone), hosts: f.Labelled(k.Per), most: max(k.Max, 1)}
+	shape := &skewShape{problem: p, per: f.Domains(k.Per, UnlabelledAlone), hosts: f.Labelled(k.Per)}
+	shape.most = max(1, min(k.Max, len(p.VMs)))
 	if k.Among != nil {
 		shape.hosts = shape.hosts.clone()
 		shape.hosts.intersect(f.Select(*k.Among))
 	}
 	f.Restrict(Restriction{VMs: k.VMs, Hosts: shape.hosts, OnArrival: true})
-	domains := shape.hosts.Len()
-	if !shape.per.single {
-		seen := make([]bool, shape.per.Len())
-		for h := range shape.hosts.All() {
-			seen[shape.per.Of(h)] = true
-		}
-		domains = len(slices.DeleteFunc(seen, func(used bool) bool { return !used }))
-	}
+	domains := f.span(shape.hosts, shape.per)
 	// Where some domain must be empty, the fewest is always 0, and the skew is a plain limit.
 	neverFull := domains > len(k.counted()) || domains < k.MinDomains
 	if neverFull && shape.per.single && slices.Equal(k.VMs, k.counted()) {
@@ -182,98 +188,17 @@ func (shape *skewShape) keepToOpenDomains(f *Forms, judged, all []VMID) {
 	for _, domain := range slices.Sorted(maps.Keys(byDomain)) {
 		vm := byDomain[domain][0]
 		gate.Apply(vm, shape.problem.Home(vm), NoHost)
-		open := make([]bool, shape.per.Len())
-		fewest := gate.fewest()
-		for d := range open {
-			open[d] = gate.admitsTo(vm, d, fewest)
+		// A domain that holds none is always open.
+		var closed []int
+		for _, held := range gate.counted {
+			if !gate.admitsTo(vm, held.group) {
+				closed = append(closed, int(held.group))
+			}
 		}
 		gate.Apply(vm, NoHost, shape.problem.Home(vm))
-		hosts := shape.per.hostsWhere(func(d int) bool { return open[d] })
+		hosts := f.outsideDomains(shape.per, closed)
 		f.Restrict(Restriction{VMs: byDomain[domain], Hosts: hosts, OnArrival: true, Cautious: true})
 	}
-}
-
-// skewCounter is both the rule's tracker and its gate.
-type skewCounter struct {
-	*skewShape
-	// tallies has an entry for each domain that ever held a VM.
-	tallies []skewTally
-}
-
-type skewTally struct {
-	domain, counted, arrived int
-}
-
-func (shape *skewShape) start() *skewCounter { return &skewCounter{skewShape: shape} }
-
-func (c *skewCounter) find(domain int) (int, bool) {
-	return slices.BinarySearchFunc(c.tallies, domain, func(t skewTally, domain int) int { return t.domain - domain })
-}
-
-func (c *skewCounter) add(vm VMID, h HostID, sign int) {
-	if h == NoHost || !c.hosts.Has(h) {
-		return
-	}
-	i, known := c.find(c.per.Of(h))
-	if !known {
-		c.tallies = slices.Insert(c.tallies, i, skewTally{domain: c.per.Of(h)})
-	}
-	role := c.roles[vm]
-	if role.counted {
-		c.tallies[i].counted += sign
-	}
-	if role.judged && h != c.problem.Home(vm) {
-		c.tallies[i].arrived += sign
-	}
-}
-
-func (c *skewCounter) fewest() int {
-	if c.domains == 0 || len(c.tallies) < c.domains {
-		return 0
-	}
-	return slices.MinFunc(c.tallies, func(a, b skewTally) int { return a.counted - b.counted }).counted
-}
-
-func (c *skewCounter) value() int64 {
-	fewest, over := c.fewest(), 0
-	for _, t := range c.tallies {
-		if t.arrived > 0 {
-			over += max(0, t.counted-fewest-c.most)
-		}
-	}
-	return int64(over)
-}
-
-func (c *skewCounter) Apply(vm VMID, from, to HostID) {
-	c.add(vm, from, -1)
-	c.add(vm, to, 1)
-}
-
-func (c *skewCounter) Delta(vm VMID, from, to HostID) int64 {
-	before := c.value()
-	c.Apply(vm, from, to)
-	defer c.Apply(vm, to, from)
-	return c.value() - before
-}
-
-func (c *skewCounter) Admits(vm VMID, from, to HostID) bool {
-	if !c.roles[vm].judged {
-		return true
-	}
-	c.add(vm, from, -1)
-	defer c.add(vm, from, 1)
-	return c.hosts.Has(to) && c.admitsTo(vm, c.per.Of(to), c.fewest())
-}
-
-func (c *skewCounter) admitsTo(vm VMID, domain, fewest int) bool {
-	held := 0
-	if i, known := c.find(domain); known {
-		held = c.tallies[i].counted
-	}
-	if c.roles[vm].counted {
-		held++
-	}
-	return held-fewest <= c.most
 }
 
 func (shape *skewShape) writeRows(program Program, k Skew, domains [][]HostID) {

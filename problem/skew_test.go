@@ -112,7 +112,8 @@ func agreesWithCheck(t *testing.T) func(*rand.Rand, *problem.Problem) {
 		admitted(t, p, p.Rules...)
 		m, err := problem.Compile(p)
 		require.NoError(t, err)
-		for followed, start := range m.Trackers {
+		for tracked := range m.Trackers {
+			followed, start := tracked.VMs, tracked.Start
 			tracker, at, value := start(), slices.Repeat(hostList{nowhere}, len(p.VMs)), int64(0)
 			for range 4 * len(followed) {
 				vm, to := followed[dice.IntN(len(followed))], problem.HostID(dice.IntN(len(p.Hosts)+1)-1)

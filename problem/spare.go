@@ -49,13 +49,18 @@ func (t Tradeoff) Moves(score int64) int {
 	return int(max(0, min(math.Ceil(gain/t.PerMove), math.MaxInt32)))
 }
 
-// plus returns the sum of the part, which may be nil, and a multiple of another.
-func (part *SpareScore) plus(other *SpareScore, factor float64) *SpareScore {
+// spareFactor makes a large factor whole, so that placements of equal value tie.
+func spareFactor(factor float64) float64 {
 	const fine = 1e7
 	if factor > fine {
-		// With a whole factor, placements of equal value tie.
-		factor = math.Ceil(factor)
+		return math.Ceil(factor)
 	}
+	return factor
+}
+
+// plus returns the sum of the part, which may be nil, and a multiple of another.
+func (part *SpareScore) plus(other *SpareScore, factor float64) *SpareScore {
+	factor = spareFactor(factor)
 	scale := func(score int64) int64 { return int64(factor*float64(score) + 0.5) }
 	sum := &SpareScore{Step: scale(other.Step), Most: scale(other.Most)}
 	sum.Of = func(h HostID, free, cells []int64) int64 { return scale(other.Of(h, free, cells)) }

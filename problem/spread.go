@@ -109,3 +109,10 @@ func (t *spreadTracker) Apply(_ VMID, from, to HostID) {
 		t.held = t.held.add(entered, 1)
 	}
 }
+
+func (t *spreadTracker) Parts(parts []int, _ VMID, from, to HostID) []int {
+	if left, entered := t.per.crossing(from, to); left != entered {
+		return append(parts, 0)
+	}
+	return parts
+}

@@ -29,12 +29,13 @@ func (trafficGoal) Bind(p *Problem) GoalForm {
 		total += flow.Rate * float64(len(p.Topology)+1)
 	}
 	form := GoalForm{Unit: unitFor(total)}
+	form.reach = total / form.Unit
 	net := &network{peers: make([][]peer, len(p.VMs))}
 	for _, flow := range p.Traffic {
 		if flow.A == flow.B {
 			continue
 		}
-		rate := inUnits(flow.Rate, form.Unit)
+		rate := form.points(flow.Rate, len(p.Topology)+1)
 		net.peers[flow.A] = append(net.peers[flow.A], peer{flow.B, rate})
 		net.peers[flow.B] = append(net.peers[flow.B], peer{flow.A, rate})
 		if p.VMs[flow.A].Pinned && p.VMs[flow.B].Pinned {

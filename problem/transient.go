@@ -17,13 +17,6 @@ func (t Transient) Name() string { return labelled("transient", t.Label) }
 // Validate implements [Validator].
 func (t Transient) Validate(p *Problem) error { return p.validateResource(t.Resource) }
 
-func (p *Problem) validateResource(r int) error {
-	if r < 0 || r >= len(p.Resources) {
-		return fmt.Errorf("resource %d does not exist", r)
-	}
-	return nil
-}
-
 // Check implements [Rule].
 func (t Transient) Check(p *Problem, pl Placement) []Violation {
 	resource, intake := p.Resources[t.Resource], p.intake(t.Resource)

@@ -195,6 +195,20 @@ func (p *Problem) validateSettings() error {
 	return nil
 }
 
+func (p *Problem) validateResource(r int) error {
+	if r < 0 || r >= len(p.Resources) {
+		return fmt.Errorf("resource %d does not exist", r)
+	}
+	return nil
+}
+
+func validateMax(most int) error {
+	if most < 0 {
+		return fmt.Errorf("max is %d: it must not be negative", most)
+	}
+	return nil
+}
+
 func (p *Problem) hasVM(vm VMID) bool { return vm >= 0 && int(vm) < len(p.VMs) }
 
 // validateVMList accepts lists in rising order without allocating, as nearly all lists are.

@@ -60,7 +60,7 @@ func (w *Weighted) Bind(p *Problem) GoalForm {
 	var forms []GoalForm
 	// worth is what one point of each term's score adds to the value.
 	var worth []float64
-	total := 0.0
+	var total, rounding float64
 	for _, term := range w.Terms {
 		if term.Weight == 0 {
 			continue
@@ -71,8 +71,10 @@ func (w *Weighted) Bind(p *Problem) GoalForm {
 		}
 		forms, worth = append(forms, form), append(worth, term.Weight*form.Unit)
 		total += term.Weight * form.Unit * form.most(p)
+		rounding += term.Weight * form.Rounding
 	}
-	sum := formSum{problem: p, GoalForm: GoalForm{Unit: unitOfMultiples(total, worth...)}}
+	sum := formSum{problem: p, GoalForm: GoalForm{Rounding: rounding}}
+	sum.Unit, sum.exact = unitOfMultiples(total, worth...)
 	for i := range forms {
 		sum.add(&forms[i], worth[i]/sum.Unit)
 	}
@@ -93,7 +95,7 @@ func (f *GoalForm) most(p *Problem) float64 {
 		most += float64(f.Spare.Most)
 	}
 	if f.Load != nil || f.Track != nil && f.Swing == 0 {
-		most += min(1e14, 1e9/f.Unit)
+		most += cmp.Or(f.reach, min(1e14, 1e9/f.Unit))
 	}
 	return most
 }
@@ -106,6 +108,8 @@ type formSum struct {
 	rows     []func(Program) Sum
 	// Some term has a tracker with no Swing, or a part with no rows.
 	unbounded, nonlinear bool
+	// exact says that each point of each term is a whole number of the sum's.
+	exact bool
 }
 
 func (s *formSum) add(f *GoalForm, factor float64) {
@@ -120,7 +124,10 @@ func (s *formSum) add(f *GoalForm, factor float64) {
 		return sum
 	}
 	s.On, s.Move, s.Signed = addTo(s.On, f.On), s.Move+scale(f.Move), s.Signed || f.Signed
-	s.Floor += floorOf(factor*float64(f.Floor), s.Unit, len(s.problem.Hosts)+len(s.problem.VMs))
+	s.Floor += floorOf(factor*float64(f.Floor), s.exact, len(s.problem.Hosts)+len(s.problem.VMs))
+	if !s.exact {
+		s.addRounding(f, factor)
+	}
 	load := f.Load
 	if f.Usage != nil && (s.Usage == nil || s.UsageOf == f.UsageOf) {
 		s.Usage, s.UsageOf = addTo(s.Usage, f.Usage), f.UsageOf
@@ -154,6 +161,27 @@ func (s *formSum) add(f *GoalForm, factor float64) {
 		score.Add(factor, f.Linear.Write(program))
 		return score
 	})
+}
+
+// addRounding allows for the parts of a term that add rounds.
+func (s *formSum) addRounding(f *GoalForm, factor float64) {
+	s.points(factor*float64(f.Move)*s.Unit, len(s.problem.VMs))
+	for _, score := range slices.Concat(f.On, f.Usage) {
+		s.points(factor*float64(score)*s.Unit, 1)
+	}
+	byHost := len(f.Hinges)
+	if f.Usage != nil {
+		byHost++
+		s.roundsEach(usageNoise)
+	}
+	if f.Load != nil {
+		byHost++
+	}
+	if f.Spare != nil {
+		byHost++
+		s.Rounding += (spareFactor(factor) - factor) * float64(f.Spare.Most) * s.Unit
+	}
+	s.roundsEach(byHost*len(s.problem.Hosts) + 1)
 }
 
 func (s *formSum) form() GoalForm {

@@ -100,15 +100,13 @@ func (m *Model) tooLarge(u Unit, hosts HostSet, noun string) string {
 // closedBy names what leaves a unit with no target.
 func (m *Model) closedBy(u Unit) string {
 	var rules []string
-	for _, restriction := range m.forms.restrictions {
-		if slices.ContainsFunc(restriction.vms, func(vm VMID) bool { return m.unitOf[vm] == u }) {
-			rules = append(rules, m.Problem.Rules[restriction.rule].Name())
-		}
+	for _, i := range m.restrictionsOn()[u] {
+		rules = append(rules, m.Problem.Rules[m.forms.restrictions[i].rule].Name())
 	}
 	if len(rules) == 0 {
 		return "every host is cordoned or draining"
 	}
-	return "no active host is left by " + strings.Join(rules, " and ")
+	return "no active host is left by " + strings.Join(slices.Compact(rules), " and ")
 }
 
 // WhyUnplaced returns, for each of the VMs that a placement leaves out, a reason in the user's names.
@@ -124,18 +122,22 @@ func (m *Model) WhyUnplaced(pl Placement, vms []VMID) []string {
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return m.Compare(m.unitOf[vms[i]], m.unitOf[vms[j]]) })
 
-	// Each distinct unit takes a pass over the hosts. Past this many looks, reasons lose their counts.
-	looks := 20_000_000
+	// Each distinct unit takes a pass over the hosts. Past so many looks, reasons lose their detail.
+	countingLooks, homelessLooks := 20_000_000, 100_000_000
 	reasons := make([]string, len(vms))
 	last, reason := NoUnit, ""
 	for _, i := range order {
 		u := m.unitOf[vms[i]]
 		if u != last && (last == NoUnit || len(m.Members(u)) > 1 || m.Compare(u, last) != 0) {
-			if reason = m.Homeless(u); reason == "" {
+			if reason = ""; homelessLooks > 0 {
+				reason = m.Homeless(u)
+			}
+			if reason != "" {
+				homelessLooks -= m.Hosts()
+			} else if countingLooks -= m.Hosts(); countingLooks > 0 {
+				reason = s.refusals(u)
+			} else {
 				reason = "no host that the rules allow has room left for it"
-				if looks -= m.Hosts(); looks > 0 {
-					reason = s.refusals(u)
-				}
 			}
 		}
 		last, reasons[i] = u, reason
@@ -150,8 +152,8 @@ func (s *State) Refusal(u Unit, h HostID) string {
 		if state := p.Hosts[h].State; state != Active {
 			return "its state is " + state.String()
 		}
-		for _, restriction := range s.forms.restrictions {
-			if !s.forms.hostSets[restriction.hosts].Has(h) && slices.Contains(restriction.vms, s.Members(u)[0]) {
+		for _, i := range s.restrictionsOn()[u] {
+			if restriction := &s.forms.restrictions[i]; !s.forms.sets.distinct[restriction.hosts].Has(h) {
 				return "refused by " + p.Rules[restriction.rule].Name()
 			}
 		}

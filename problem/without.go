@@ -69,7 +69,10 @@ func (b blindRule) Bind(f *Forms) {
 		f.Limit(limit.Limit)
 	}
 	for i := len(before.tracked); i < len(f.tracked); i++ {
-		f.tracked[i].vms = b.followed(f.tracked[i].vms)
+		if f.tracked[i].vms == nil {
+			f.tracked[i].vms = f.problem.everyVM()
+		}
+		f.tracked[i].vms = b.present(f.tracked[i].vms)
 	}
 	stated := len(f.requirements)
 	f.requirements = f.requirements[:len(before.requirements)]
@@ -81,21 +84,10 @@ func (b blindRule) Bind(f *Forms) {
 		}
 	}
 	for i := len(before.gates); i < len(f.gates); i++ {
-		f.gates[i].vms = b.present(f.gates[i].vms)
+		f.gates[i].VMs = b.present(f.gates[i].VMs)
 	}
 }
 
 func (b blindRule) present(vms []VMID) []VMID {
 	return slices.DeleteFunc(slices.Clone(vms), func(vm VMID) bool { return b.absent[vm] })
-}
-
-// followed is present for a tracker's list, in which nil means every VM.
-func (b blindRule) followed(vms []VMID) []VMID {
-	if vms == nil {
-		vms = make([]VMID, len(b.absent))
-		for vm := range vms {
-			vms[vm] = VMID(vm)
-		}
-	}
-	return b.present(vms)
 }

@@ -164,14 +164,10 @@ func judge(m *problem.Model, answer Answer) (*Result, error) {
 		if i < len(answer.Bounds) {
 			reached.Bound = answer.Bounds[i]
 		}
-		// Solvers round to whole points of score, and the goal's own sum of floats rounds too.
-		rounding := 1e-9*math.Abs(reached.Value) + 1e-11
-		switch {
-		case reached.Bound > reached.Value+rounding:
-			return nil, fmt.Errorf("it reaches %s %g, below its own bound of %g", reached.Name, reached.Value, reached.Bound)
-		case reached.Bound >= reached.Value-rounding:
-			reached.Bound = reached.Value
-		default:
+		if reached.Bound, err = settleBound(&m.Goals[i], reached); err != nil {
+			return nil, err
+		}
+		if reached.Bound < reached.Value {
 			result.Status = Feasible
 		}
 		result.Goals = append(result.Goals, reached)
@@ -188,4 +184,26 @@ func judge(m *problem.Model, answer Answer) (*Result, error) {
 		result.Unplaced = append(result.Unplaced, Unplaced{VM: verdict.Unplaced[i], Reason: reason})
 	}
 	return result, nil
+}
+
+// settleBound returns what a solver's bound proves of a goal's value. Solvers round to whole points of
+// score, and the goal's own sum of floats rounds too.
+func settleBound(form *problem.GoalForm, reached GoalValue) (float64, error) {
+	const negligible = 1e-6
+	bound, size := reached.Bound, math.Abs(reached.Value)
+	noise := 1e-9*size + min(1e-11, 4*form.Unit)
+	switch {
+	case bound > reached.Value+noise+form.Rounding:
+		return 0, fmt.Errorf("it reaches %s %g, below its own bound of %g", reached.Name, reached.Value, bound)
+	case form.Rounding <= negligible*size || form.Signed && form.Rounding <= negligible:
+		noise += form.Rounding
+	case form.Signed:
+		bound -= form.Rounding
+	case bound > 0:
+		bound = max(0, bound-form.Rounding)
+	}
+	if bound >= reached.Value-noise {
+		return reached.Value, nil
+	}
+	return bound, nil
 }

@@ -3,7 +3,6 @@ package replay
 import (
 	"slices"
 
-	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -16,20 +15,26 @@ func (c *checker) checkGates() {
 	}
 }
 
-// checkGate makes sure that the gate's VMs move in one order only, and that it admits each arrival.
-func (c *checker) checkGate(rule problem.GatedRule) {
+// movesOf returns the steps by which the VMs change host, in an order in which they can run.
+func (c *checker) movesOf(vms []problem.VMID) []int {
 	var moves []int
-	for _, vm := range rule.VMs {
+	for _, vm := range vms {
 		for _, i := range c.stepsOf[vm] {
-			if c.steps[i].Action != plan.Resize && !inPlace(&c.steps[i]) {
+			if changesHost(&c.steps[i]) {
 				moves = append(moves, i)
 			}
 		}
 	}
+	slices.SortFunc(moves, func(a, b int) int { return c.order.rank[a] - c.order.rank[b] })
+	return moves
+}
+
+// checkGate makes sure that the gate's VMs move in one order only, and that it admits each arrival.
+func (c *checker) checkGate(rule problem.GatedRule) {
+	moves := c.movesOf(rule.VMs)
 	if len(moves) == 0 {
 		return
 	}
-	slices.SortFunc(moves, func(a, b int) int { return c.order.rank[a] - c.order.rank[b] })
 	gate := rule.Start()
 	for _, vm := range rule.VMs {
 		if home := c.p.Home(vm); home != problem.NoHost {

@@ -63,6 +63,23 @@ func (c *checker) checkCapacity(host problem.HostID, steps []int, used []int64) 
 	}
 }
 
+// checkRations takes the steps of a host, and counts what they bring to it from elsewhere.
+func (c *checker) checkRations(host problem.HostID, steps []int) {
+	for ration := range c.model.Rations {
+		c.checkRoom(steps, ration.Resource, ration.Most[host], 0, "the room for arrivals on "+c.hostName(host), func(i int) int64 {
+			step := &c.steps[i]
+			from, to := hostsOf(step)
+			switch {
+			case from == to || c.p.Home(step.VM) == host:
+				return 0
+			case to == host:
+				return c.p.VMs[step.VM].Demand[ration.Resource]
+			}
+			return -c.p.VMs[step.VM].Demand[ration.Resource]
+		})
+	}
+}
+
 // checkRoom makes sure that no order of the steps raises the use of a resource in a place beyond its room.
 func (c *checker) checkRoom(steps []int, r int, room, used int64, place string, changeOf func(step int) int64) {
 	resource, changes := c.p.Resources[r], c.changes[:0]

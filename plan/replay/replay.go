@@ -7,8 +7,9 @@
 // applications to combinatorial problems", Management Science 22, 1976).
 //
 // The exception is a rule that has no form but a tracker, or none at all. It is judged after each
-// step, in the order of the plan alone. A rule that states a gate needs no such exception, nor do
-// spread and depends, as the plan must leave the steps that bear on them only one order.
+// step, in the order of the plan alone; in a large plan its tracker picks the steps worth judging.
+// A rule that states a gate needs no such exception, nor do spread and depends, as the plan must leave
+// the steps that bear on them only one order.
 package replay
 
 import (
@@ -64,7 +65,7 @@ func Check(p *problem.Problem, steps *plan.Plan, end problem.Placement) []Fault 
 	if err != nil {
 		return []Fault{{noStep, err.Error()}}
 	}
-	c := &checker{p: p, model: model, end: end}
+	c := &checker{p: p, model: model.Incautious(), end: end}
 	if steps != nil {
 		c.steps = steps.Steps
 	}
@@ -143,6 +144,11 @@ func hostsOf(step *plan.Step) (from, to problem.HostID) {
 
 func isPower(step *plan.Step) bool {
 	return step.Action == plan.PowerOn || step.Action == plan.PowerOff
+}
+
+func changesHost(step *plan.Step) bool {
+	from, to := hostsOf(step)
+	return from != to
 }
 
 func arrives(step *plan.Step) bool { return step.Action.Transfers() || step.Action == plan.Start }
