@@ -31,7 +31,25 @@ func handler(v *view) http.Handler {
 	mux := http.NewServeMux()
 	mux.Handle("POST /filter", verb(v.filter))
 	mux.Handle("POST /prioritize", verb(v.prioritize))
-	return mux
+	return inTurns(mux)
+}
+
+// inTurns lets only a few large bodies into memory at once. A scheduler asks about one pod at a time.
+func inTurns(next http.Handler) http.Handler {
+	turns := make(chan struct{}, mostLargeBodies)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength < 0 || r.ContentLength > smallBody {
+			select {
+			case turns <- struct{}{}:
+				defer func() { <-turns }()
+			default:
+				w.Header().Set("Connection", "close")
+				http.Error(w, "too many large requests at once: set nodeCacheCapable in the scheduler's configuration", http.StatusTooManyRequests)
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
 }
 
 // verb serves one of the protocol's calls.

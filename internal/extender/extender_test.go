@@ -55,6 +55,33 @@ func TestBadRequests(t *testing.T) {
 	assert.Equal(t, http.StatusRequestEntityTooLarge, post("/filter", strings.NewReader(strings.Repeat(" ", maxBody+1))).Code)
 }
 
+func TestOnlyAFewLargeBodiesAreReadAtOnce(t *testing.T) {
+	const asked = `{"Pod": {}, "NodeNames": ["a"]}`
+	extender := handler(viewOf([]string{"a"}))
+	status := func(body io.Reader) int {
+		reply := httptest.NewRecorder()
+		extender.ServeHTTP(reply, httptest.NewRequest(http.MethodPost, "/filter", body))
+		return reply.Code
+	}
+	statuses := make(chan int)
+	var senders []*io.PipeWriter
+	for range mostLargeBodies {
+		body, sender := io.Pipe()
+		go func() { statuses <- status(body) }()
+		_, err := io.WriteString(sender, asked)
+		require.NoError(t, err)
+		senders = append(senders, sender)
+	}
+	large := asked + strings.Repeat(" ", smallBody)
+	assert.Equal(t, http.StatusTooManyRequests, status(strings.NewReader(large)))
+	assert.Equal(t, http.StatusOK, status(strings.NewReader(asked)))
+	for _, sender := range senders {
+		require.NoError(t, sender.Close())
+		assert.Equal(t, http.StatusOK, <-statuses)
+	}
+	assert.Equal(t, http.StatusOK, status(strings.NewReader(large)))
+}
+
 func TestStartUsesOnlyTheGivenKubeconfig(t *testing.T) {
 	api := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("watch") {

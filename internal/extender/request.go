@@ -15,6 +15,9 @@ import (
 const (
 	// maxBody leaves room for 5,000 whole nodes of 25 KB each.
 	maxBody = 128 << 20
+	// smallBody leaves room for a pod and the names of 5,000 nodes.
+	smallBody       = 512 << 10
+	mostLargeBodies = 4
 	// maxObject is more than the API server stores of a pod or node.
 	maxObject = 4 << 20
 	maxNodes  = 100_000

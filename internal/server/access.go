@@ -10,7 +10,12 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"golang.org/x/net/netutil"
 )
+
+// mostConnections bounds the memory of clients that have asked nothing yet. Further ones wait to be accepted.
+const mostConnections = 2048
 
 // ErrExposed refuses to serve anyone who can reach an address other than loopback.
 var ErrExposed = errors.New("an address other than loopback needs a token or client certificates")
@@ -40,8 +45,11 @@ func (a Access) listen(address string, bind func(network, address string) (net.L
 		host = "127.0.0.1" // A resolver could say otherwise.
 	}
 	listener, err := bind("tcp", net.JoinHostPort(host, port))
-	if err != nil || a.TLS == nil {
-		return listener, err
+	if err != nil {
+		return nil, err
+	}
+	if listener = netutil.LimitListener(listener, mostConnections); a.TLS == nil {
+		return listener, nil
 	}
 	config := a.TLS.Clone()
 	if config.ClientCAs != nil {

@@ -18,6 +18,8 @@ type Limits struct {
 	// Solves run at once. Queue more may wait, each for at most Wait.
 	Solves, Queue int
 	Wait          time.Duration
+	// Stall is how long a client may pause while it sends a body or takes an answer.
+	Stall time.Duration
 	// Grace is how long running requests may go on after shutdown begins.
 	Grace time.Duration
 }
@@ -26,7 +28,7 @@ type Limits struct {
 func DefaultLimits() Limits {
 	return Limits{
 		BodyBytes: 64 << 20, Size: 500_000, DefaultTime: 10 * time.Second, MaxTime: time.Minute,
-		Solves: 2, Queue: 8, Wait: 10 * time.Second, Grace: 10 * time.Second,
+		Solves: 2, Queue: 8, Wait: 10 * time.Second, Stall: 10 * time.Second, Grace: 10 * time.Second,
 	}
 }
 
@@ -36,17 +38,40 @@ func (l Limits) Admit(p *problem.Problem) error {
 	for h := range p.Hosts {
 		size += max(1, len(p.Hosts[h].Cells)) // A cell takes as much memory as a host.
 	}
-	return l.admitSize(float64(size))
+	return l.admitSize(float64(size), len(p.Resources))
 }
 
-func (l Limits) admitSize(size float64) error {
+// Other limits follow from those that can be set.
+const (
+	// quantitiesForEach is how many resources a problem of the largest size may have.
+	quantitiesForEach = 20
+	// mostUnpacked is the size to which a workbook may unpack, in bodies.
+	mostUnpacked = 4
+)
+
+// admitFile refuses a file that would take too much memory to read.
+func (l Limits) admitFile(data []byte) error {
+	if most := mostUnpacked * l.BodyBytes; unpackedSize(data) > float64(most) {
+		const message = "the workbook unpacks to more than %d bytes, which is %d times this server's --max-body: send what stowage convert makes of it"
+		return refuse(http.StatusRequestEntityTooLarge, message, most, mostUnpacked)
+	}
+	return l.admitSize(declaredSize(data))
+}
+
+func (l Limits) admitSize(size float64, resources int) error {
 	if size > float64(l.Size) {
 		return refuse(http.StatusRequestEntityTooLarge, "the problem has %.0f hosts and VMs, but this server's --max-size is %d", size, l.Size)
+	}
+	if size*float64(resources) > quantitiesForEach*float64(l.Size) {
+		const message = "the problem has %.0f hosts and VMs with %d resources, but this server's --max-size allows %d quantities in all"
+		return refuse(http.StatusRequestEntityTooLarge, message, size, resources, quantitiesForEach*l.Size)
 	}
 	return nil
 }
 
-// queue bounds the requests that hold a body, and those of them that run. Each holds one item in the channel.
+var errClosing = refuse(http.StatusServiceUnavailable, "the server is shutting down")
+
+// queue bounds the requests that hold a body or an answer, and those of them that run. Each holds one item in the channel.
 type queue struct {
 	admitted, running chan struct{}
 	wait              time.Duration
@@ -56,7 +81,10 @@ func newQueue(l Limits) *queue {
 	return &queue{admitted: make(chan struct{}, l.Solves+l.Queue), running: make(chan struct{}, l.Solves), wait: l.Wait}
 }
 
-func (q *queue) enter() error {
+func (q *queue) enter(closing context.Context) error {
+	if closing.Err() != nil {
+		return errClosing
+	}
 	select {
 	case q.admitted <- struct{}{}:
 		return nil
@@ -74,10 +102,22 @@ func (q *queue) start(client, closing context.Context) error {
 	case <-client.Done():
 		return client.Err()
 	case <-closing.Done():
-		return refuse(http.StatusServiceUnavailable, "the server is shutting down")
+		return errClosing
 	case <-time.After(q.wait):
 		return refuse(http.StatusServiceUnavailable, "the server is busy: the request waited %v for its turn", q.wait)
 	}
 }
 
 func (q *queue) finish() { <-q.running }
+
+// drain takes every place, and so returns once all requests are answered, or ctx ends.
+func (q *queue) drain(ctx context.Context) error {
+	for range cap(q.admitted) {
+		select {
+		case q.admitted <- struct{}{}:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}

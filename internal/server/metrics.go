@@ -23,7 +23,7 @@ func newMetrics(q *queue) *metrics {
 		prometheus.GaugeOpts{Name: "stowage_solves_running", Help: "Requests to solve, plan or check that run now."},
 		func() float64 { return float64(len(q.running)) })
 	add.NewGaugeFunc(
-		prometheus.GaugeOpts{Name: "stowage_solves_waiting", Help: "Requests to solve, plan or check that wait or send their body."},
+		prometheus.GaugeOpts{Name: "stowage_solves_waiting", Help: "Requests to solve, plan or check that wait, send their body or take their answer."},
 		func() float64 { return float64(max(len(q.admitted)-len(q.running), 0)) })
 	return &metrics{
 		registry: registry,

@@ -47,6 +47,7 @@ paths:
         '400': {$ref: '#/components/responses/BadInput'}
         '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '429': {$ref: '#/components/responses/Busy'}
         '503': {$ref: '#/components/responses/Busy'}
@@ -83,6 +84,7 @@ paths:
         '400': {$ref: '#/components/responses/BadInput'}
         '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '429': {$ref: '#/components/responses/Busy'}
         '503': {$ref: '#/components/responses/Busy'}
@@ -118,6 +120,7 @@ paths:
         '400': {$ref: '#/components/responses/BadInput'}
         '401': {$ref: '#/components/responses/Unauthorized'}
         '403': {$ref: '#/components/responses/Forbidden'}
+        '408': {$ref: '#/components/responses/TooSlow'}
         '413': {$ref: '#/components/responses/TooLarge'}
         '429': {$ref: '#/components/responses/Busy'}
         '503': {$ref: '#/components/responses/Busy'}
@@ -264,6 +267,11 @@ components:
           schema: {$ref: '#/components/schemas/Error'}
     Forbidden:
       description: The request seems to come from a web page.
+      content:
+        application/json:
+          schema: {$ref: '#/components/schemas/Error'}
+    TooSlow:
+      description: The body stalled, or took too long to arrive.
       content:
         application/json:
           schema: {$ref: '#/components/schemas/Error'}

@@ -9,7 +9,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -50,44 +49,53 @@ func (s *server) answering(command Command, unpack func(body []byte) (Input, err
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		// The answer is held, so that a slow reader keeps no solver waiting and a late error still has its status.
 		var answer bytes.Buffer
-		notices, err := s.run(w, r, command, unpack, &answer)
-		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTimeout)) // It fails only if the client has gone.
-		switch refusal, refused := errors.AsType[*failure](err); {
-		case refused:
-			refusal.write(w)
-		case r.Context().Err() != nil:
-			w.WriteHeader(statusGone)
-		case err != nil:
-			s.Log.Printf("%s: %q", r.URL.Path, err)
-			refuse(http.StatusInternalServerError, "%v", err).write(w)
-		default:
-			for _, notice := range notices[:min(len(notices), mostNotices)] {
-				quoted := strconv.QuoteToASCII(notice)
-				w.Header().Add("Stowage-Notice", quoted[1:min(len(quoted)-1, mostNoticeBytes)])
-			}
-			writeJSON(w, http.StatusOK, answer.Bytes())
+		var notices []string
+		job, err := s.understand(r, command)
+		if err == nil {
+			err = s.queue.enter(s.closing)
 		}
+		if err == nil {
+			// The place is kept until the answer is sent, which bounds the answers in memory.
+			defer s.queue.leave()
+			notices, err = s.run(w, r, job, unpack, &answer)
+		}
+		s.reply(download{w, s.patience()}, r, answer.Bytes(), notices, err)
 	})
 }
 
-func (s *server) run(
-	w http.ResponseWriter, r *http.Request, command Command, unpack func([]byte) (Input, error), answer io.Writer,
-) ([]string, error) {
+func (s *server) reply(w http.ResponseWriter, r *http.Request, answer []byte, notices []string, err error) {
+	switch refusal, refused := errors.AsType[*failure](err); {
+	case refused:
+		// Otherwise net/http would wait for the rest of the body before it sends the refusal.
+		w.Header().Set("Connection", "close")
+		refusal.write(w)
+	case r.Context().Err() != nil:
+		w.WriteHeader(statusGone)
+	case err != nil:
+		s.Log.Printf("%s: %q", r.URL.Path, err)
+		refuse(http.StatusInternalServerError, "%v", err).write(w)
+	default:
+		for _, notice := range notices[:min(len(notices), mostNotices)] {
+			quoted := strconv.QuoteToASCII(notice)
+			w.Header().Add("Stowage-Notice", quoted[1:min(len(quoted)-1, mostNoticeBytes)])
+		}
+		writeJSON(w, http.StatusOK, answer)
+	}
+}
+
+func (s *server) understand(r *http.Request, command Command) (Job, error) {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return nil, BadParameter("", fmt.Errorf("%w: write %% as %%25 and ; as %%3B", err))
+		return Job{}, BadParameter("", fmt.Errorf("%w: write %% as %%25 and ; as %%3B", err))
 	}
 	job, err := command(query)
-	if err != nil {
-		return nil, err
+	if err == nil && job.Time > s.Limits.MaxTime {
+		err = BadParameter("time", fmt.Errorf("this server's --max-time is %v", s.Limits.MaxTime))
 	}
-	if job.Time > s.Limits.MaxTime {
-		return nil, BadParameter("time", fmt.Errorf("this server's --max-time is %v", s.Limits.MaxTime))
-	}
-	if err := s.queue.enter(); err != nil {
-		return nil, err
-	}
-	defer s.queue.leave()
+	return job, err
+}
+
+func (s *server) run(w http.ResponseWriter, r *http.Request, job Job, unpack func([]byte) (Input, error), answer io.Writer) ([]string, error) {
 	// Until the body has been read, a disconnect goes unnoticed.
 	body, err := s.readBody(w, r)
 	if err != nil {
@@ -110,27 +118,10 @@ func (s *server) run(
 	if err != nil {
 		return nil, BadInput(err)
 	}
-	if err := s.Limits.admitSize(declaredSize(in.Problem)); err != nil {
+	if err := s.Limits.admitFile(in.Problem); err != nil {
 		return nil, err
 	}
 	return job.Run(ctx, in, answer)
-}
-
-func (s *server) readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
-	tooLarge := refuse(http.StatusRequestEntityTooLarge, "the body is larger than this server's --max-body of %d bytes", s.Limits.BodyBytes)
-	if r.ContentLength > s.Limits.BodyBytes {
-		return nil, tooLarge
-	}
-	if coding := r.Header.Get("Content-Encoding"); coding != "" && !strings.EqualFold(coding, "identity") {
-		return nil, refuse(http.StatusUnsupportedMediaType, "send the body without a Content-Encoding")
-	}
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, s.Limits.BodyBytes))
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, tooLarge
-	} else if err != nil {
-		return nil, refuse(http.StatusBadRequest, "cannot read the body: %v", err)
-	}
-	return body, nil
 }
 
 func wholeBody(body []byte) (Input, error) { return Input{Problem: body}, nil }

@@ -24,8 +24,11 @@ const (
 	idleTimeout     = 2 * time.Minute
 )
 
-// windUp is how long solves that shutdown has cut short get to send their best answers.
-const windUp = 5 * time.Second
+// How long shutdown waits.
+const (
+	windUp = 5 * time.Second // for the best answers of solves that it has cut short
+	linger = time.Second     // for other requests, once the last job is answered
+)
 
 //go:embed openapi.yaml
 var description []byte
@@ -77,12 +80,25 @@ func Serve(ctx context.Context, listener net.Listener, c Config) error {
 	case <-ctx.Done():
 	}
 	defer time.AfterFunc(c.Limits.Grace, cutShort).Stop()
-	patience, cancel := context.WithTimeout(context.WithoutCancel(ctx), c.Limits.Grace+windUp)
-	defer cancel()
-	if web.Shutdown(patience) != nil {
+	return s.shutDown(context.WithoutCancel(ctx), web)
+}
+
+// shutDown waits for the jobs, but hardly at all for clients that are merely connected or slow to ask.
+func (s *server) shutDown(ctx context.Context, web *http.Server) error {
+	ctx, giveUp := context.WithTimeout(ctx, s.Limits.Grace+windUp)
+	defer giveUp()
+	drained := make(chan error, 1)
+	go func() {
+		drained <- s.queue.drain(ctx)
+		time.AfterFunc(linger, giveUp)
+	}()
+	if web.Shutdown(ctx) == nil {
+		return nil
+	}
+	if <-drained != nil {
 		return errors.Join(errors.New("stopped with requests still unanswered"), web.Close())
 	}
-	return nil
+	return web.Close()
 }
 
 // healthPath needs no credentials, as probes have none.

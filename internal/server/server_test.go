@@ -23,7 +23,7 @@ import (
 	"github.com/stowage-solver/stowage/instances"
 )
 
-// rig is a server on loopback whose job runs until its context ends, unless the body is "quick".
+// rig is a server on loopback whose job runs until its context ends, unless the body is "quick" or "large".
 type rig struct {
 	*testing.T
 	url            string
@@ -35,6 +35,10 @@ type rig struct {
 func start(t *testing.T, change func(*Config)) *rig {
 	r := &rig{T: t, client: &http.Client{Transport: &http.Transport{}}, started: make(chan struct{}, 9), ended: make(chan struct{}, 9)}
 	run := func(ctx context.Context, in Input, w io.Writer) ([]string, error) {
+		if string(in.Problem) == "large" {
+			_, err := w.Write(make([]byte, largeAnswer))
+			return nil, err
+		}
 		if string(in.Problem) != "quick" {
 			r.started <- struct{}{}
 			<-ctx.Done()
@@ -219,11 +223,16 @@ func TestDeclaredSizeIsWhatReadersMake(t *testing.T) {
 		"hosts: [{name: h, count: 3, capacity: {cpu: 1}}]\nvms: [{name: v, count: 1e1, demand: {cpu: 1}}, {name: w, demand: {}}]",
 		"2\r\n10 10\r\n2\r\n5 5 3\r\n\r\n1 1 4\r\n",
 		"name\n3,4\n8,16\n8,16\n2\n1 1 1\n2 2 1\n",
+		"host,cpu,count\nh,8,3\n\nvm,cpu,Qty\nv,1,12\n",
+		"host,cpu,quantity\nh,8,3\n\nvm,replicas,cpu\nv,12,1\n",
+		workbook(t, [][]any{{"host", "cpu", "count"}, {"h", 8, 3}, {}, {"vm", "cpu", "instances"}, {"v", 1, 12}}),
 	} {
 		instance, err := instances.Load(strings.NewReader(text), "-")
 		require.NoError(t, err)
-		assert.EqualValues(t, len(instance.Problem.Hosts)+len(instance.Problem.VMs), declaredSize([]byte(text)), text)
+		size, _ := declaredSize([]byte(text))
+		assert.EqualValues(t, len(instance.Problem.Hosts)+len(instance.Problem.VMs), size, text)
 	}
 	const applications = "A title\napp_id\tnb_instances\tcore\tmemory\tinter_degree\tinter_aff\n1\t5\t1\t1\t0\t[]\n2\t2\t1\t1\t0\t[]\n"
-	assert.EqualValues(t, 7, declaredSize([]byte(applications)))
+	size, _ := declaredSize([]byte(applications))
+	assert.EqualValues(t, 7, size)
 }
