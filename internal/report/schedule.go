@@ -1,15 +1,11 @@
 package report
 
 import (
-	"bufio"
 	"cmp"
-	_ "embed"
 	"fmt"
-	"html/template"
 	"io"
 	"math"
 
-	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/internal/render"
 )
 
@@ -19,35 +15,26 @@ const (
 	mostScheduleRows = 200
 )
 
-//go:embed schedule.html
-var scheduleMarkup string
-
 // scheduleView is what schedule.html is filled with. A table's first row is its header.
 type scheduleView struct {
-	Title, Policy, Headline, FleetTitle, Solver string
-	Style                                       template.CSS
-	Figures                                     []figure
-	Front                                       frontChart
-	Gantt                                       ganttChart
-	Points, Tasks, Fleet                        capped[[]string]
-	Skipped                                     []string
+	frame
+	Headline, FleetTitle, Solver string
+	Figures                      []figure
+	Front                        frontChart
+	Gantt                        ganttChart
+	Points, Tasks, Fleet         capped[[]string]
+	Skipped                      []string
 }
 
 // WriteSchedule writes the page of a batch schedule, which has no script.
 func WriteSchedule(w io.Writer, title string, b render.Batch) error {
-	layout, err := template.New("schedule").Funcs(template.FuncMap{"text": printable.Text, "whole": render.Whole}).Parse(scheduleMarkup)
-	if err != nil {
-		return err
-	}
-	chosen, out := b.Front[b.Chosen], bufio.NewWriterSize(w, 1<<16)
+	chosen := b.Front[b.Chosen]
 	runs := b.RunTable(mostScheduleRows, render.Options{})
-	err = layout.Execute(out, scheduleView{
-		Title:      cmp.Or(title, "Schedule"),
-		Policy:     "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + digest(style),
+	return fill(w, "schedule.html", scheduleView{
+		frame:      newFrame(cmp.Or(title, "Schedule"), "", ""),
 		Headline:   b.Headline(),
 		FleetTitle: b.FleetTitle(),
 		Solver:     b.Solver,
-		Style:      template.CSS(style),
 		Figures: []figure{
 			{Label: "Makespan", Value: render.Span(chosen.Makespan), Bound: "Lower bound " + render.Span(b.Bounds.Makespan)},
 			{Label: "Energy", Value: kWh(chosen.Energy), Bound: "Lower bound " + kWh(b.Bounds.Energy)},
@@ -60,10 +47,6 @@ func WriteSchedule(w io.Writer, title string, b render.Batch) error {
 		Fleet:   first(b.FleetTable(), mostScheduleRows),
 		Skipped: b.SkippedLines(render.Options{}),
 	})
-	if err != nil {
-		return err
-	}
-	return out.Flush()
 }
 
 func kWh(energy float64) string { return render.KWh(energy) + " kWh" }

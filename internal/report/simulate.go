@@ -2,23 +2,17 @@ package report
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
-	"html/template"
 	"io"
 	"slices"
 	"strings"
 
-	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/internal/render"
 	"github.com/stowage-solver/stowage/simulate"
 )
 
 // mostSamples keeps a line small, however long the trace.
 const mostSamples = 300
-
-//go:embed simulate.html
-var replayMarkup string
 
 const replayStyle = `
 svg .series { fill: none; stroke: var(--mark); stroke-width: 1.5; stroke-linejoin: round; }
@@ -32,10 +26,10 @@ var lineColours = []string{"r0", "spare", "freed", "bought", "over", "r3", "r1",
 
 // replayView is what simulate.html is filled with.
 type replayView struct {
-	Title, Policy, Headline string
-	Style                   template.CSS
-	Metrics                 capped[[]string]
-	Charts                  []timeChart
+	frame
+	Headline string
+	Metrics  capped[[]string]
+	Charts   []timeChart
 	// StepsInSample is how many steps each point of a line is the mean of.
 	StepsInSample int
 }
@@ -50,20 +44,10 @@ type timeLine struct{ Policy, Colour, Path string }
 
 // WriteReplay writes the page of a simulation, which has no script.
 func WriteReplay(w io.Writer, title string, r render.Replay) error {
-	// The schedule's page defines the axes and the table.
-	layout, err := template.New("schedule").Funcs(template.FuncMap{"text": printable.Text, "whole": render.Whole}).Parse(scheduleMarkup)
-	if err == nil {
-		layout, err = layout.New("replay").Parse(replayMarkup)
-	}
-	if err != nil {
-		return err
-	}
 	group := (r.Steps() + mostSamples - 1) / mostSamples
-	return layout.Execute(w, replayView{
-		Title:         cmp.Or(title, "Simulation"),
-		Policy:        "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + digest(style+replayStyle),
+	return fill(w, "simulate.html", replayView{
+		frame:         newFrame(cmp.Or(title, "Simulation"), replayStyle, ""),
 		Headline:      r.Headline(),
-		Style:         template.CSS(style + replayStyle),
 		Metrics:       capped[[]string]{Shown: r.Table()},
 		StepsInSample: group,
 		Charts: []timeChart{
