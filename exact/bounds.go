@@ -16,6 +16,8 @@ const NoBound = math.MinInt64
 // Prover proves bounds for one model. It remembers its work, and is for one goroutine.
 type Prover struct {
 	model *problem.Model
+	// lenient is the model on which bounds rest that allow old breaches, once one is asked for.
+	lenient *problem.Model
 	// recent holds the relaxations of the latest few questions, the newest last.
 	recent []*relaxation
 
@@ -92,12 +94,12 @@ func (p *Prover) Certify(s *problem.State, breached bool) solvers.Answer {
 
 // ValueOf converts a score or a bound to the goal's own unit.
 func ValueOf(form *problem.GoalForm, score int64) float64 {
-	switch {
+	switch points := math.Round(1 / form.Unit); {
 	case score == NoBound:
 		return math.Inf(-1)
-	case form.Unit < 1 && !form.Peak:
+	case math.Abs(points*form.Unit-1) < 1e-14 && !form.Peak:
 		// Dividing by a power of ten gives 1.2, where multiplying by its inverse may not.
-		return float64(score) / math.Round(1/form.Unit)
+		return float64(score) / points
 	}
 	return float64(score) * form.Unit
 }

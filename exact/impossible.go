@@ -1,6 +1,7 @@
 package exact
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -29,11 +30,26 @@ func (x *relaxation) homelessUnit() string {
 		if !x.placed[u] {
 			continue
 		}
-		if reason := x.Homeless(u); reason != "" {
+		if reason := x.homeless(u); reason != "" {
 			return x.Problem.VMs[x.Members(u)[0]].Name + " " + reason
 		}
 	}
 	return ""
+}
+
+// homeless is [problem.Model.Homeless], which looks at host after host. Where a fleet lists its small
+// hosts first, that takes long, so this tries the roomiest.
+func (x *relaxation) homeless(u problem.Unit) string {
+	if x.roomiest == nil && len(x.usable) > 0 {
+		for r := range x.Width() {
+			byRoom := func(g, h problem.HostID) int { return cmp.Compare(x.roomOf(g)[r], x.roomOf(h)[r]) }
+			x.roomiest = append(x.roomiest, slices.MaxFunc(x.usable, byRoom))
+		}
+	}
+	if !x.Social(u) && slices.ContainsFunc(x.roomiest, func(h problem.HostID) bool { return x.Allowed(u, h) && x.Holds(u, h) }) {
+		return ""
+	}
+	return x.Homeless(u)
 }
 
 // clashingPins judges the pinned VMs alone. Adding VMs mends no capacity, limit or gathering.

@@ -23,6 +23,8 @@ type relaxation struct {
 	room []int64
 	// natives lists the VMs that start on each host.
 	natives [][]problem.VMID
+	// roomiest has the host with the most room of each resource, once that is asked for.
+	roomiest []problem.HostID
 
 	parts    []*part
 	onBounds map[int]int64
@@ -31,9 +33,19 @@ type relaxation struct {
 // relax returns the relaxation for the units that an assignment places (nil means all).
 func (p *Prover) relax(assignment []problem.HostID, breached bool, peak int64) *relaxation {
 	m := p.model
+	if breached {
+		if p.lenient == nil {
+			p.lenient = lenientModel(m)
+		}
+		m = p.lenient
+	}
 	placed := make([]bool, m.Units())
-	for u := range placed {
-		placed[u] = assignment == nil || assignment[u] != problem.NoHost
+	for u := range problem.Unit(m.Units()) {
+		same := u
+		if m != p.model {
+			same = p.model.UnitOf(m.Members(u)[0])
+		}
+		placed[u] = assignment == nil || assignment[same] != problem.NoHost
 	}
 	for _, x := range p.recent {
 		if x.breached == breached && x.peak == peak && slices.Equal(x.placed, placed) {
@@ -53,6 +65,19 @@ func (p *Prover) relax(assignment []problem.HostID, breached bool, peak int64) *
 		p.recent = slices.Delete(p.recent, 1, 2)
 	}
 	return x
+}
+
+// lenientModel takes the units apart if VMs that must share a host start on several. They may then
+// regroup in any way over as many hosts, and the breach is still the old one.
+func lenientModel(m *problem.Model) *problem.Model {
+	for vms, per := range m.Gatherings {
+		split := slices.ContainsFunc(vms, func(vm problem.VMID) bool { return m.UnitOf(vm) != m.UnitOf(vms[0]) })
+		merged := slices.ContainsFunc(vms, func(vm problem.VMID) bool { return len(m.Members(m.UnitOf(vm))) > 1 })
+		if per.Len() == m.Hosts() && split && merged {
+			return problem.CompileSlots(m.Problem).Incautious()
+		}
+	}
+	return m
 }
 
 func (x *relaxation) readUnits() {

@@ -60,7 +60,7 @@ func (p *Prover) Surplus(ctx context.Context) Surplus {
 	x := p.relax(nil, false, problem.FullShare)
 	var surplus Surplus
 	out := make([]bool, x.Units())
-	for _, e := range x.enclosures(x.unitsWhere(func(u problem.Unit) bool { return x.Homeless(u) == "" })) {
+	for _, e := range x.enclosures(x.unitsWhere(func(u problem.Unit) bool { return x.homeless(u) == "" })) {
 		if ctx.Err() != nil {
 			break
 		}

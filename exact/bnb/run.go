@@ -145,12 +145,8 @@ func (r *run) reaches(x solution) bool {
 }
 
 func (r *run) adopt(x solution) {
-	// Floors stay true as the best gets better, so those of the first complete placement serve.
-	if x.rank.complete() && (r.best.rank == nil || !r.best.rank.complete()) {
-		s := r.stateOf(x)
-		for g := range r.floors {
-			r.floors[g] = max(r.floors[g], r.prover.Bound(s, g, false))
-		}
+	if x.rank.complete() {
+		r.renewFloors(x)
 	}
 	r.best = x
 	if r.progress == nil {
@@ -164,4 +160,29 @@ func (r *run) adopt(x solution) {
 		})
 	}
 	r.progress(progress)
+}
+
+// renewFloors works out the floors that do not hold for a new best. That of a goal assumes that the
+// goals before it get no worse, and a gain in one goal may be paid for by any of the later ones.
+func (r *run) renewFloors(x solution) {
+	stale := 0
+	if r.best.rank != nil && r.best.rank.complete() {
+		for stale < len(r.floors) && x.rank.goal(stale) <= r.best.rank.goal(stale) {
+			stale++
+		}
+		stale++
+	}
+	if stale >= len(r.floors) {
+		return
+	}
+	s := r.stateOf(x)
+	for g := stale; g < len(r.floors); g++ {
+		floor := r.prover.Bound(s, g, false)
+		if g == 0 {
+			// Bin completion may have proved more.
+			floor = max(floor, r.floors[0])
+		}
+		r.floors[g] = floor
+		r.spend(2000 + 200*(s.Units()+s.Hosts()))
+	}
 }

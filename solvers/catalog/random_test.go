@@ -23,7 +23,7 @@ import (
 )
 
 var (
-	seeds       = flag.Uint64("seeds", 210, "how many random problems to solve")
+	seeds       = flag.Uint64("seeds", 240, "how many random problems to solve")
 	firstSeed   = flag.Uint64("first-seed", 1000, "the number of the first random problem")
 	solverNames = flag.String("solvers", "", "the solvers to try, with commas between (default all)")
 	work        = flag.Int64("work", 100_000, "the work of each stage of auto and search, or 0 for their default")
@@ -33,6 +33,8 @@ var (
 // onceWrong has the seeds on which some solver has been at fault.
 var onceWrong = []uint64{
 	solvertest.ServiceSeeds + 1042, solvertest.ServiceSeeds + 1084, // The bounds of a partial answer assumed a complete one.
+	3787, solvertest.ArrivalSeeds + 2948, // A floor of bnb outlived the values of the earlier goals that it assumed.
+	3689, // VMs that start together, in a group that does not, may part.
 }
 
 // tally counts how a solver has fared.
