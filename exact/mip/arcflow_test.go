@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,31 +31,10 @@ func (c coldFlow) Place(ctx context.Context, m *problem.Model, o solvers.Options
 	return run.improve(ctx, exact.NewProver(m).Certify(run.best, false))
 }
 
-// flowProblem cuts a random problem down to the model's scope.
-func flowProblem(seed uint64) *problem.Problem {
-	p := solvertest.RandomProblem(seed)
-	p.Current, p.MaxMoves = nil, nil
-	for vm := range p.VMs {
-		p.VMs[vm].Pinned = false
-	}
-	p.Goals = [][]problem.Goal{
-		{problem.Hosts}, {problem.Cost}, {problem.Hosts, problem.Cost}, {problem.Cost, problem.Moves, problem.Hosts},
-	}[seed%4]
-	for h := range p.Hosts {
-		if seed%5 == 0 {
-			p.Hosts[h].Cost /= 7
-		}
-	}
-	p.Rules = slices.DeleteFunc(p.Rules, func(rule problem.Rule) bool {
-		return checkFlowScope(&problem.Model{Problem: &problem.Problem{Rules: []problem.Rule{rule}}, Goals: make([]problem.GoalForm, 2)}) != nil
-	})
-	return p
-}
-
 func TestArcFlowAgreesWithBruteForce(t *testing.T) {
 	flow, complete := ArcFlow{Path: installedHiGHS(t)}, 0
 	for seed := range uint64(120) {
-		p := flowProblem(seed)
+		p := solvertest.RandomProblem(solvertest.PackingSeeds + seed)
 		_, best := solvertest.BruteForce(p)
 		for _, solver := range []solvers.Solver{flow, coldFlow{flow}} {
 			r, err := solvers.Solve(t.Context(), solver, p, solvers.Options{Threads: 1, Seed: seed})

@@ -2,6 +2,7 @@ package solvertest
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -75,4 +76,31 @@ func (d dice) addService() {
 	if d.oneIn(2) {
 		p.Rules = append(p.Rules, d.rule())
 	}
+}
+
+func (d dice) keepOnlyPacking() {
+	p := d.p
+	p.Current, p.MaxMoves = nil, nil
+	for vm := range p.VMs {
+		p.VMs[vm].Pinned = false
+	}
+	p.Goals = [][]problem.Goal{
+		{problem.Hosts}, {problem.Cost}, {problem.Hosts, problem.Cost}, {problem.Cost, problem.Moves, problem.Hosts},
+	}[d.IntN(4)]
+	if d.oneIn(5) {
+		for h := range p.Hosts {
+			p.Hosts[h].Cost /= 7
+		}
+	}
+	p.Rules = slices.DeleteFunc(p.Rules, func(rule problem.Rule) bool {
+		switch rule := rule.(type) {
+		case problem.Together:
+			return rule.Per != ""
+		case problem.Apart:
+			return rule.Per != ""
+		case problem.Avoid:
+			return true
+		}
+		return false
+	})
 }

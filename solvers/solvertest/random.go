@@ -57,11 +57,13 @@ func RandomProblem(seed uint64) *problem.Problem {
 		d.addTenants()
 	case ServiceSeeds:
 		d.addService()
+	case PackingSeeds:
+		d.keepOnlyPacking()
 	}
 	return p
 }
 
-// Each of these is the first of a range of seeds whose problems have more features.
+// Each of these is the first of a range of seeds whose problems have other features.
 const (
 	// ArrivalSeeds have evictions, budgets and rules that are judged on arrival.
 	ArrivalSeeds = (iota + 1) << 32
@@ -75,6 +77,8 @@ const (
 	TenantSeeds
 	// ServiceSeeds have a service, so only solvers that can size its VMs take them.
 	ServiceSeeds
+	// PackingSeeds have only new VMs, the goals hosts and cost, and rules by host.
+	PackingSeeds
 
 	seedRanges = iota + 1
 )

@@ -23,11 +23,16 @@ func RankOf(p *problem.Problem, pl problem.Placement) Rank {
 		panic(err)
 	}
 	fresh := len(verdict.NewBreaches())
-	rank := Rank{NewBreaches: fresh, OldBreaches: len(verdict.Violations) - fresh, Unplaced: len(verdict.Unplaced)}
-	for _, goal := range p.ActiveGoals() {
-		rank.Goals = append(rank.Goals, goal.Value(p, pl))
+	return Rank{NewBreaches: fresh, OldBreaches: len(verdict.Violations) - fresh, Unplaced: len(verdict.Unplaced), Goals: goalValues(p, pl)}
+}
+
+func goalValues(p *problem.Problem, pl problem.Placement) []float64 {
+	goals := p.ActiveGoals()
+	values := make([]float64, len(goals))
+	for g, goal := range goals {
+		values[g] = goal.Value(p, pl)
 	}
-	return rank
+	return values
 }
 
 // Complete reports whether every VM that must be is placed, and nothing is broken.

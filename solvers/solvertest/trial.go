@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/bits"
 	"reflect"
-	"slices"
 
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
@@ -23,7 +23,7 @@ func Verify(ctx context.Context, s solvers.Solver, seed uint64) error {
 type Trial struct {
 	seed            uint64
 	given, pristine *problem.Problem
-	rivals          map[league][]rival
+	rivals          map[league][]*rival
 }
 
 // league is the placements that a result's bounds speak of.
@@ -34,14 +34,17 @@ type league struct {
 	breached bool
 }
 
+// rival is a placement that may belong to a league. That takes long to check, so it is done only
+// when it would disprove a claim.
 type rival struct {
-	hosts hosts
-	goals []float64
+	problem.Placement
+	goals         []float64
+	checked, fair bool
 }
 
 // NewTrial returns the trial for a seed.
 func NewTrial(seed uint64) *Trial {
-	return &Trial{seed: seed, given: RandomProblem(seed), pristine: RandomProblem(seed), rivals: map[league][]rival{}}
+	return &Trial{seed: seed, given: RandomProblem(seed), pristine: RandomProblem(seed), rivals: map[league][]*rival{}}
 }
 
 // Verify solves the problem, and returns an error if the solver fails, gives an answer or a plan
@@ -50,7 +53,7 @@ func NewTrial(seed uint64) *Trial {
 //
 // If the solver refuses the problem as it has declared, both the result and the error are nil.
 func (t *Trial) Verify(ctx context.Context, s solvers.Solver) (*solvers.Result, error) {
-	r, err := solvers.Solve(ctx, s, t.given, solvers.Options{Seed: t.seed, Threads: 1 + int(t.seed%2)})
+	r, err := solvers.Solve(ctx, s, t.given, solvers.Options{Seed: t.seed, Threads: 1 + bits.OnesCount64(t.seed)%2})
 	if !reflect.DeepEqual(t.given, t.pristine) {
 		t.given = RandomProblem(t.seed)
 		return nil, errors.New("the solver changed the problem")
@@ -66,8 +69,10 @@ func (t *Trial) Verify(ctx context.Context, s solvers.Solver) (*solvers.Result, 
 
 func (t *Trial) disprove(r *solvers.Result) error {
 	if r.Status == solvers.Infeasible {
-		if complete := t.rivalsIn(league{}); len(complete) > 0 {
-			return fmt.Errorf("the solver claims that the problem is impossible (%s), but %v is complete", r.Impossible, complete[0].hosts)
+		for _, other := range t.rivalsIn(league{}) {
+			if t.belongs(other, league{}) {
+				return fmt.Errorf("the solver claims that the problem is impossible (%s), but %v is complete", r.Impossible, other.Host)
+			}
 		}
 	}
 	own := league{breached: len(r.Violations) > 0}
@@ -75,42 +80,58 @@ func (t *Trial) disprove(r *solvers.Result) error {
 		own.unplaced |= 1 << left.VM
 	}
 	for _, other := range t.rivalsIn(own) {
-		if claim := disproved(r, other.goals); claim != "" {
-			return fmt.Errorf("the solver answers %v with %v and claims %s, but %v has %v", r.Placement.Host, r.Goals, claim, other.hosts, other.goals)
+		if g := disprovedBound(r, other.goals); g >= 0 && t.belongs(other, own) {
+			claim := fmt.Sprintf("a bound of %g on %s", r.Goals[g].Bound, r.Goals[g].Name)
+			if r.Status == solvers.Optimal {
+				claim = "that this is optimal"
+			}
+			return fmt.Errorf("the solver answers %v with %v and claims %s, but %v has %v", r.Placement.Host, r.Goals, claim, other.Host, other.goals)
 		}
 	}
 	return nil
 }
 
-func (t *Trial) rivalsIn(l league) []rival {
+func (t *Trial) belongs(other *rival, l league) bool {
+	if !other.checked {
+		verdict, err := problem.Check(t.pristine, other.Placement)
+		if err != nil {
+			panic(err)
+		}
+		other.checked, other.fair = true, len(verdict.Violations) == 0 || l.breached && len(verdict.NewBreaches()) == 0
+	}
+	return other.fair
+}
+
+func (t *Trial) rivalsIn(l league) []*rival {
 	rivals, known := t.rivals[l]
 	if known {
 		return rivals
 	}
-	mayGo := func(vm problem.VMID, h problem.HostID) bool { return (h == none) == (l.unplaced>>vm&1 == 1) }
-	eachPlacement(t.pristine, l.breached, mayGo, func(pl problem.Placement) {
-		if rank := RankOf(t.pristine, pl); rank.NewBreaches == 0 && (l.breached || rank.OldBreaches == 0) {
-			rivals = append(rivals, rival{slices.Clone(pl.Host), rank.Goals})
+	p := t.pristine
+	mayGo := func(vm problem.VMID, h problem.HostID) bool {
+		if leftOut := l.unplaced>>vm&1 == 1; leftOut || h == none {
+			return leftOut && h == none
 		}
+		return p.Hosts[h].State == problem.Active || h == p.Home(vm)
+	}
+	eachPlacement(p, l.breached, mayGo, func(pl problem.Placement) {
+		rivals = append(rivals, &rival{Placement: pl.Clone(), goals: goalValues(p, pl)})
 	})
 	t.rivals[l] = rivals
 	return rivals
 }
 
-// disproved returns the claim of a result that a rival's values show to be false, if any.
-func disproved(r *solvers.Result, values []float64) string {
-	for i, goal := range r.Goals {
-		if compareValues(values[i], goal.Bound) < 0 {
-			if r.Status == solvers.Optimal {
-				return "that this is optimal"
-			}
-			return fmt.Sprintf("a bound of %g on %s", goal.Bound, goal.Name)
+// disprovedBound returns the goal for which a rival's values are below a result's bound, or -1.
+func disprovedBound(r *solvers.Result, values []float64) int {
+	for g, goal := range r.Goals {
+		if compareValues(values[g], goal.Bound) < 0 {
+			return g
 		}
-		if compareValues(values[i], goal.Value) != 0 {
+		if compareValues(values[g], goal.Value) != 0 {
 			break
 		}
 	}
-	return ""
+	return -1
 }
 
 // refusalOf returns the error with which a solver says that it refuses a problem, if any.
