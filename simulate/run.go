@@ -53,7 +53,9 @@ type world struct {
 	network    Network
 	// arriving lists the VMs yet to come, the next last, and present those that are here.
 	arriving, present []problem.VMID
-	migrationBytes    []float64
+	// coming lists the links yet to come, the next first, and links those between VMs that are here.
+	coming, links  []Link
+	migrationBytes []float64
 
 	// These are for the step under way: each VM's CPU, each host's at the start, and its changes.
 	given  []float64
@@ -89,7 +91,18 @@ func newWorld(s *Scenario) *world {
 		}
 	}
 	slices.SortStableFunc(w.arriving, func(a, b problem.VMID) int { return s.Loads[b].First - s.Loads[a].First })
+	w.coming = slices.Clone(s.Links)
+	slices.SortStableFunc(w.coming, func(a, b Link) int { return w.firstStep(a) - w.firstStep(b) })
 	return w
+}
+
+func (w *world) firstStep(link Link) int {
+	return max(w.scenario.Loads[link.A].First, w.scenario.Loads[link.B].First)
+}
+
+func (w *world) here(vm problem.VMID) bool {
+	_, present := w.scenario.Loads[vm].At(w.Now)
+	return present
 }
 
 func (w *world) put(vm problem.VMID, h problem.HostID) {
@@ -123,7 +136,11 @@ func (w *world) observe() {
 	if !slices.IsSorted(w.running) {
 		slices.Sort(w.running)
 	}
-	for _, link := range w.scenario.Links {
+	for ; len(w.coming) > 0 && w.firstStep(w.coming[0]) <= w.Now; w.coming = w.coming[1:] {
+		w.links = append(w.links, w.coming[0])
+	}
+	w.links = slices.DeleteFunc(w.links, func(link Link) bool { return !w.here(link.A) || !w.here(link.B) })
+	for _, link := range w.links {
 		if len(w.History[link.A]) > 0 && len(w.History[link.B]) > 0 {
 			w.Traffic = append(w.Traffic, problem.Flow{A: link.A, B: link.B, Rate: float64(link.Rate[(w.Now-1)%len(link.Rate)])})
 		}
@@ -150,7 +167,7 @@ func (w *world) step(d Decision) {
 			w.unserved += w.given[vm] * w.Step
 		}
 	}
-	for _, link := range w.scenario.Links {
+	for _, link := range w.links {
 		if a, b := w.Host[link.A], w.Host[link.B]; a != problem.NoHost && b != problem.NoHost {
 			w.send(float64(link.Rate[w.Now%len(link.Rate)])*w.Step, a, b)
 		}
@@ -164,10 +181,7 @@ func (w *world) step(d Decision) {
 
 // carryOut makes the moves that it can, and charges them.
 func (w *world) carryOut(moves []Move) {
-	possible := slices.DeleteFunc(slices.Clone(moves), func(m Move) bool {
-		_, present := w.scenario.Loads[m.VM].At(w.Now)
-		return !present
-	})
+	possible := slices.DeleteFunc(slices.Clone(moves), func(m Move) bool { return !w.here(m.VM) })
 	w.outcome.Refused += len(moves) - len(possible)
 	w.outcome.Refused += w.dispatcher.dispatch(possible, func(b booking) {
 		if w.Host[b.VM] = b.To; b.boots {

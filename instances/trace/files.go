@@ -2,6 +2,7 @@ package trace
 
 import (
 	"archive/tar"
+	"bufio"
 	"bytes"
 	"cmp"
 	"compress/gzip"
@@ -15,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/internal/table"
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 	MaxUnpacked = 2 << 30
 	// MaxFiles limits the files of one trace.
 	MaxFiles = 200_000
+	// tarMark is where a tar archive names its format, and sniffBytes more than is needed to tell a trace's.
+	tarMark, sniffBytes = 257, 1 << 20
 )
 
 // gatherer collects the files of a trace.
@@ -82,53 +86,66 @@ func (g *gatherer) open(name string) error {
 	if err != nil {
 		return err
 	}
-	if !bytes.HasPrefix(f.Head, []byte("\x1f\x8b")) {
-		return g.add(f)
+	switch {
+	case isTar(f.Head):
+		return f.Scan(func(stored io.Reader) error { return g.untar(name, stored) })
+	case bytes.HasPrefix(f.Head, []byte("\x1f\x8b")):
+		return g.gunzip(f)
 	}
-	packed, err := f.Bytes()
+	return g.add(f)
+}
+
+func isTar(head []byte) bool {
+	return len(head) > tarMark && bytes.HasPrefix(head[tarMark:], []byte("ustar"))
+}
+
+// gunzip unpacks twice. The first pass only measures, so that a file that is too large or is cut off
+// is refused without filling memory.
+func (g *gatherer) gunzip(f source.File) error {
+	unpack := func(read func(*bufio.Reader) error) error {
+		return f.Scan(func(packed io.Reader) error {
+			stream, err := gzip.NewReader(packed)
+			if err != nil {
+				return damaged(f.Name, err)
+			}
+			return read(bufio.NewReader(stream))
+		})
+	}
+	err := unpack(func(stream *bufio.Reader) error {
+		size, err := io.CopyN(io.Discard, stream, g.room+1)
+		if size > g.room {
+			return tooMuchUnpacked(f.Name)
+		}
+		if err != io.EOF {
+			return damaged(f.Name, err)
+		}
+		return nil
+	})
 	if err != nil {
 		return err
 	}
-	// The first pass only measures, so that too large an archive is refused without filling memory.
-	stream, err := gzip.NewReader(bytes.NewReader(packed))
-	if err != nil {
-		return source.Unreadable(name, err)
-	}
-	size, err := io.Copy(io.Discard, io.LimitReader(stream, g.room+1))
-	if err != nil {
-		return source.Unreadable(name, err)
-	}
-	if g.room -= size; g.room < 0 {
-		return tooMuchUnpacked(name)
-	}
-	data := make([]byte, size)
-	if err = stream.Reset(bytes.NewReader(packed)); err == nil {
-		_, err = io.ReadFull(stream, data)
-	}
-	if err != nil {
-		return source.Unreadable(name, err)
-	}
-	if _, err := tar.NewReader(bytes.NewReader(data)).Next(); err != nil {
-		return g.stream(strings.TrimSuffix(name, ".gz"), bytes.NewReader(data))
-	}
-	return g.untar(name, data)
+	return unpack(func(stream *bufio.Reader) error {
+		if head, _ := stream.Peek(2 * tarMark); isTar(head) {
+			return g.untar(f.Name, stream)
+		}
+		return g.stream(strings.TrimSuffix(f.Name, ".gz"), stream)
+	})
 }
 
-func (g *gatherer) untar(name string, data []byte) error {
-	archive, room := tar.NewReader(bytes.NewReader(data)), int64(len(data))
-	for {
+func (g *gatherer) untar(name string, stream io.Reader) error {
+	for archive := tar.NewReader(stream); ; {
 		header, err := archive.Next()
 		if err == io.EOF {
 			return nil
 		}
 		if err != nil {
-			return source.Unreadable(name, err)
+			return damaged(name, err)
 		}
 		if header.Typeflag != tar.TypeReg || slices.ContainsFunc(strings.Split(header.Name, "/"), incidental) {
 			continue
 		}
 		// A sparse member can claim more than the archive holds.
-		if room -= header.Size; room < 0 {
+		if header.Size > g.room {
 			return tooMuchUnpacked(name)
 		}
 		if err := g.stream(name+"/"+path.Clean(header.Name), archive); err != nil {
@@ -137,15 +154,29 @@ func (g *gatherer) untar(name string, data []byte) error {
 	}
 }
 
+func damaged(name string, err error) error {
+	return source.Errorf(name, 0, "the archive is cut off or damaged: %v", err)
+}
+
 func tooMuchUnpacked(name string) error {
 	return source.Errorf(name, 0, "it unpacks to more than the limit of %d GiB: unpack the part that you need", MaxUnpacked/gib)
 }
 
+// stream takes in a file from an archive. One that is no trace is refused by its head, before the rest fills memory.
 func (g *gatherer) stream(name string, r io.Reader) error {
-	f, err := source.Stream(name, r)
+	var head bytes.Buffer
+	f, err := source.Stream(name, io.TeeReader(io.LimitReader(r, sniffBytes), &head))
+	if err == nil && head.Len() == sniffBytes {
+		if _, err := formatOf(f); err != nil && !table.IsWorkbook(f) {
+			return err
+		}
+		f, err = source.Stream(name, io.MultiReader(&head, r))
+	}
 	if err != nil {
 		return err
 	}
+	data, _ := f.Bytes()
+	g.room -= int64(len(data))
 	return g.add(f)
 }
 

@@ -6,22 +6,14 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/stowage-solver/stowage/internal/beloglazov"
 	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/simulate"
 )
 
-// servers are the HP ProLiant ML110 G4 and G5, with their SPECpower results as CloudSim has them.
-var servers = [2]struct {
-	mhz   float64
-	watts []float64
-}{
-	{2 * 1860, []float64{86, 89.4, 92.6, 96, 99.5, 102, 106, 108, 112, 114, 117}},
-	{2 * 2660, []float64{93.7, 97, 101, 105, 110, 116, 121, 125, 129, 133, 135}},
-}
-
-// cloudSimSizes are given, in four blocks, to VMs that have no size.
-var cloudSimSizes = [4]struct{ mhz, memory float64 }{{2500, 870 * mib}, {2000, 1740 * mib}, {1000, 1740 * mib}, {500, 613 * mib}}
+// smallMHz and largeMHz are the CPU of the two servers, before they are scaled.
+var smallMHz, largeMHz = float64(beloglazov.Servers[0].MHz), float64(beloglazov.Servers[1].MHz)
 
 const (
 	startSeconds, stopSeconds = 120, 30
@@ -57,8 +49,8 @@ func (t *Trace) defaultScenario() (*simulate.Scenario, error) {
 			return nil, vm.errorf("the use of CPU is a quantity, so it needs a problem file or an export: give one, or write percentages")
 		}
 		if vm.mhz == 0 {
-			size := cloudSimSizes[i/((len(t.vms)+3)/4)]
-			vm.mhz, vm.memory = size.mhz, size.memory
+			mhz, bytes := beloglazov.Size(i, len(t.vms))
+			vm.mhz, vm.memory = float64(mhz), float64(bytes)
 			unsized++
 		}
 		s.Loads[i] = vm.load(vm.mhz / 100)
@@ -75,7 +67,7 @@ func (t *Trace) defaultScenario() (*simulate.Scenario, error) {
 	if unsized > 0 {
 		t.notef("%d VMs have no size, and get CloudSim's four, from 500 to 2,500 MHz.", unsized)
 	}
-	filled := cpuSteps / float64(t.steps()) / servers[0].mhz
+	filled := cpuSteps / float64(t.steps()) / smallMHz
 	base := min(powerOfTwoAbove(filled/busyHosts/2), maxBaseScale)
 	// Twice the memory that a host full of typical VMs needs, where they use at least 1% of a core.
 	memoryPerMHz := min(2*memorySteps/max(cpuSteps, 1), 100*gib/coreMHz)
@@ -84,7 +76,8 @@ func (t *Trace) defaultScenario() (*simulate.Scenario, error) {
 	for _, scale := range scales {
 		addHosts(s, classes[scale], peaks, scale, memoryPerMHz)
 	}
-	first, last := p.Hosts[0].Capacity, p.Hosts[len(p.Hosts)-1].Capacity
+	bySize := func(a, b problem.Host) int { return slices.Compare(a.Capacity, b.Capacity) }
+	first, last := p.Hosts[0].Capacity, slices.MaxFunc(p.Hosts, bySize).Capacity
 	t.notef("Fleet: %d hosts from %d MHz and %s to %d MHz and %s, with the scaled power curves of the HP ML110 G4 and G5, "+
 		"%d s to start, %d to a rack, and migration at %g Gbit/s.", len(p.Hosts), first[0], p.Resources[1].Format(first[1]),
 		last[0], p.Resources[1].Format(last[1]), startSeconds, hostsPerRack, migrationBits/1e9)
@@ -94,8 +87,8 @@ func (t *Trace) defaultScenario() (*simulate.Scenario, error) {
 // classify groups VMs by the scale of server that they need. The largest server is set by what VMs
 // use and not by their sizes, as one oversized VM would otherwise bring a host that takes the whole load.
 func (t *Trace) classify(s *simulate.Scenario, peaks []float64, base float64) map[float64][]int {
-	scaleFor := func(mhz float64) float64 { return max(base, powerOfTwoAbove(mhz/servers[0].mhz)) }
-	largest := int64(scaleFor(slices.Max(peaks)) * servers[0].mhz)
+	scaleFor := func(mhz float64) float64 { return max(base, powerOfTwoAbove(mhz/smallMHz)) }
+	largest := int64(scaleFor(slices.Max(peaks)) * smallMHz)
 	classes, cut := map[float64][]int{}, 0
 	for i, vm := range s.Problem.VMs {
 		if vm.Demand[0] > largest {
@@ -114,7 +107,7 @@ func (t *Trace) classify(s *simulate.Scenario, peaks []float64, base float64) ma
 // addHosts adds servers of one scale, enough for the VMs at their sizes or peaks, whichever is more.
 func addHosts(s *simulate.Scenario, vms []int, peaks []float64, scale, memoryPerMHz float64) {
 	p := s.Problem
-	memory := memoryPerMHz * scale * servers[1].mhz
+	memory := memoryPerMHz * scale * largeMHz
 	for _, vm := range vms {
 		memory = max(memory, float64(p.VMs[vm].Demand[1]))
 	}
@@ -123,7 +116,7 @@ func addHosts(s *simulate.Scenario, vms []int, peaks []float64, scale, memoryPer
 	change, kinds := make([]float64, s.Steps()+1), map[float64]bool{}
 	for _, vm := range vms {
 		demand, load := p.VMs[vm].Demand, s.Loads[vm]
-		k := max(1, math.Floor(min(scale*servers[0].mhz/max(peaks[vm], float64(demand[0])), memory/float64(demand[1]))))
+		k := max(1, math.Floor(min(scale*smallMHz/max(peaks[vm], float64(demand[0])), memory/float64(demand[1]))))
 		if k > 8 {
 			k = powerOfTwoAbove(k+1) / 2
 		}
@@ -137,8 +130,8 @@ func addHosts(s *simulate.Scenario, vms []int, peaks []float64, scale, memoryPer
 		most = max(most, now)
 	}
 	var machines [2]simulate.Machine
-	for i, server := range servers {
-		watts := slices.Clone(server.watts)
+	for i, server := range beloglazov.Servers {
+		watts := slices.Clone(server.Watts)
 		for at := range watts {
 			watts[at] *= scale
 		}
@@ -148,7 +141,7 @@ func addHosts(s *simulate.Scenario, vms []int, peaks []float64, scale, memoryPer
 		machine, rack := machines[i%2], len(p.Hosts)/hostsPerRack
 		p.Hosts = append(p.Hosts, problem.Host{
 			Name:     source.Numbered("host", len(p.Hosts)),
-			Capacity: []int64{int64(scale * servers[i%2].mhz), int64(memory)},
+			Capacity: []int64{int64(scale) * beloglazov.Servers[i%2].MHz, int64(memory)},
 			Labels:   map[string]string{"rack": strconv.Itoa(rack + 1), "pod": strconv.Itoa(rack/racksPerPod + 1)},
 			Power:    problem.Power{Idle: machine.Draw(0), Peak: machine.Draw(1)},
 		})

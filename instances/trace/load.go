@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"bytes"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,7 +27,21 @@ var formats = []format{
 	{"usage table", isUsage, readUsage},
 }
 
-// Load reads one trace from files, folders and gzipped files or tar archives. The format is told by
+func formatOf(f source.File) (format, error) {
+	if f.Blank() {
+		return format{}, source.Errorf(f.Name, 0, "the file is empty")
+	}
+	if i := slices.IndexFunc(formats, func(kind format) bool { return kind.recognize(f) }); i >= 0 {
+		return formats[i], nil
+	}
+	hint := "a table of usage needs the columns time, vm and cpu"
+	if bytes.HasPrefix(f.Head, []byte("PK")) {
+		hint += ", and a zip archive must be unpacked first"
+	}
+	return format{}, source.Errorf(f.Name, 0, "this is no known kind of trace: %s", hint)
+}
+
+// Load reads one trace from files, folders and tar archives, which may be gzipped. The format is told by
 // content, and files are taken sorted by name.
 func Load(paths ...string) (*Trace, error) {
 	files, err := gather(paths, MaxUnpacked)
@@ -35,17 +50,15 @@ func Load(paths ...string) (*Trace, error) {
 	}
 	var found format
 	for _, f := range files {
-		i := slices.IndexFunc(formats, func(kind format) bool { return kind.recognize(f) })
-		switch {
-		case f.Blank():
-			return nil, source.Errorf(f.Name, 0, "the file is empty")
-		case i < 0:
-			return nil, source.Errorf(f.Name, 0, "this is no known kind of trace: a table of usage needs the columns time, vm and cpu")
-		case found.name != "" && found.name != formats[i].name:
-			return nil, source.Errorf(f.Name, 0, "its format is %s, but that of %s is %s: give one kind of trace",
-				formats[i].name, files[0].Name, found.name)
+		kind, err := formatOf(f)
+		if err != nil {
+			return nil, err
 		}
-		found = formats[i]
+		if found.name != "" && found.name != kind.name {
+			return nil, source.Errorf(f.Name, 0, "its format is %s, but that of %s is %s: give one kind of trace",
+				kind.name, files[0].Name, found.name)
+		}
+		found = kind
 	}
 	t := &Trace{Format: found.name, step: usualStep}
 	if err := found.read(t, files); err != nil {

@@ -19,11 +19,14 @@ func load(t *testing.T, text string) (*trace.Trace, error) {
 
 func TestFormatsGiveTheSamePercentages(t *testing.T) {
 	for name, text := range map[string]string{
-		"PlanetLab":    "10\n20\n30\n",
-		"Google":       "10 1\n20 1\n30 1\n",
-		"Azure":        "0,a,1,90,10\n300,a,1,90,20\n600,a,1,90,30\n",
-		"Alibaba":      "m_1,0,5,1,,,1,1,1\nm_1,10,15,1,,,1,1,1\nm_1,300,20,1,,,1,1,1\nm_1,600,30,1,,,1,1,1\n",
-		"table":        "time,vm,cpu\n0,a,10%\n300,a,20%\n600,a,30%\n",
+		"PlanetLab": "10\n20\n30\n",
+		"Google":    "10 1\n20 1\n30 1\n",
+		"Azure":     "0,a,1,90,10\n300,a,1,90,20\n600,a,1,90,30\n",
+		"Alibaba":   "m_1,0,5,1,,,1,1,1\nm_1,10,15,1,,,1,1,1\nm_1,300,20,1,,,1,1,1\nm_1,600,30,1,,,1,1,1\n",
+		"table":     "time,vm,cpu\n0,a,10%\n300,a,20%\n600,a,30%\n",
+		"Alibaba, headed and with a gap": "machine_id,time_stamp,cpu_util_percent,a,b,c,d,e,f\n" +
+			"m_1,0,10,1,,,1,1,1\nm_1,10,,1,,,1,1,1\nm_1,300,20,1,,,1,1,1\nm_1,600,30,1,,,1,1,1\n",
+		"shuffled":     "time,vm,cpu\n0,a,10%\n600,a,30%\n300,a,20%\n",
 		"midnight":     "time,vm,cpu\n23:55,a,10%\n00:00,a,20%\n00:05,a,30%\n",
 		"newest first": "time,vm,cpu\n10:10,a,30%\n10:05,a,20%\n10:00,a,10%\n",
 		"saved table":  "\ufeffUsage\r\n\r\nVM;Time;CPU %\r\na;2024-03-01 10:00;10,0\r\na;2024-03-01 10:05;20\r\n\r\na;2024-03-01 10:10;30\r\n",
@@ -49,6 +52,43 @@ func TestLivesCoverTheStepsThatTheyTouch(t *testing.T) {
 	}
 }
 
+const gwaHeader = "Timestamp [ms];\tCPU cores;\tCPU capacity provisioned [MHZ];\tCPU usage [MHZ];\tCPU usage [%];\t" +
+	"Memory capacity provisioned [KB]\r\n"
+
+func TestBitbrainsAndMaternaKeepTheirSizes(t *testing.T) {
+	for rows, want := range map[string][]float32{
+		// Two samples share the first step, the second has none, and the last is above the size.
+		"1000;\t1;\t2000;\t100;\t5;\t1024\n1010;\t1;\t2000;\t300;\t15;\t1024\n1598;\t1;\t2000;\t2100;\t105;\t1024\n": {200, 200, 2100},
+		// Materna gives no capacity.
+		"31.01.2016 23:55:00;1;0;50;2,5;1024\n01.02.2016 00:00:00;1;0;100;5,0;1024\n": {50, 100},
+	} {
+		loaded, err := load(t, gwaHeader+rows)
+		require.NoError(t, err)
+		s, err := loaded.Scenario(nil)
+		require.NoError(t, err)
+		assert.Equal(t, []int64{2000, 1 << 20}, s.Problem.VMs[0].Demand)
+		assert.InDeltaSlice(t, want, s.Loads[0].CPU, 0.01)
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	for _, text := range []string{
+		"10\n20\n", "10 1\n", "0,a,1,90,10\n300,a,1,90,20\n", "m_1,0,5,1,,,1,1,1\n", "time,vm,cpu\n23:55,a,10%\n00:00,a,20%\n",
+		"vmid,cpu,mem,at,lt\n0,4,16,0,200\n", "a,s,d,0,600,90,25,80,Unknown,2,4\n", gwaHeader + "1000;1;2000;100;5;1024\n",
+	} {
+		f.Add(text)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		loaded, err := load(t, text)
+		if err != nil {
+			return
+		}
+		if s, err := loaded.Scenario(nil); err == nil {
+			assert.NotEmpty(t, s.Problem.Hosts)
+		}
+	})
+}
+
 func TestBadInputNamesItsPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		"time,vm,cpu\n0,a,1\nsoon,a,1\n":                 "a.csv:3",
@@ -57,7 +97,10 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 		"vmid,cpu,mem,at,lt\n0,4,16,0,1\n1,4,x\n":        "a.csv:3",
 		"time,vm,cpu\n00:00,a,1\n00:05,a,1\n23:55,a,1\n": "cross midnight",
 		"time,vm,cpu\n23:50,a,1\n23:55,a,1\n00:00,b,1\n": "cross midnight",
-		"hello\n": "no known kind of trace",
+		"time,vm,cpu\n0,,1\n":                            "has no name",
+		gwaHeader + "0;1\n":                              "a.csv:2",
+		"1\nNaN\n":                                       "a.csv:2",
+		"hello\n":                                        "no known kind of trace",
 	} {
 		_, err := load(t, text)
 		assert.ErrorContains(t, err, want)

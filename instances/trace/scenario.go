@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/stowage-solver/stowage/internal/beloglazov"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/simulate"
 )
@@ -99,7 +100,7 @@ func (t *Trace) fillLoads(s *simulate.Scenario) error {
 }
 
 func (t *Trace) addMachines(s *simulate.Scenario) {
-	p, unknown, fallback := s.Problem, 0, servers[1].watts
+	p, unknown, fallback := s.Problem, 0, slices.Clone(beloglazov.Servers[1].Watts)
 	start, stop := cmp.Or(p.Migration.PowerOnSeconds, startSeconds), cmp.Or(p.Migration.PowerOffSeconds, stopSeconds)
 	for _, host := range p.Hosts {
 		watts := []float64{host.Power.Idle, host.Power.Peak}

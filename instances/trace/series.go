@@ -7,6 +7,9 @@ import (
 	"github.com/stowage-solver/stowage/internal/source"
 )
 
+// maxSeriesBytes has room for the most steps that a trace may have.
+const maxSeriesBytes = 64 << 20
+
 // isSeries recognizes a file of one VM with so many percentages on each line, CPU first.
 func isSeries(columns int) func(source.File) bool {
 	return func(f source.File) bool {
@@ -22,6 +25,9 @@ func readSeries(columns int) func(*Trace, []source.File) error {
 			data, err := f.Bytes()
 			if err != nil {
 				return err
+			}
+			if len(data) > maxSeriesBytes {
+				return source.Errorf(f.Name, 0, "the file is larger than the limit of %d MiB for one VM", maxSeriesBytes>>20)
 			}
 			vm, lines := vmOf(f), source.NewLines(f.Name, data)
 			for line, ok := lines.Next(); ok; line, ok = lines.Next() {

@@ -20,7 +20,6 @@ const (
 	usualStep = 300
 	// coreMHz is the speed of a core where a trace counts cores: that of the slower default server.
 	coreMHz = 1860
-	mib     = 1 << 20
 	gib     = 1 << 30
 )
 

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -46,17 +47,24 @@ func readUsage(t *Trace, files []source.File) error {
 	if err := all.passMidnights(t); err != nil {
 		return err
 	}
-	gaps := map[float64]int{}
-	for _, samples := range all.samples {
+	t.step = all.commonestGap()
+	return all.resample(t, true)
+}
+
+// commonestGap sorts each VM's samples, and returns the whole seconds that most often lie between two, the least of equals.
+func (r *readings) commonestGap() float64 {
+	best, counts := float64(usualStep), map[float64]int{}
+	for _, samples := range r.samples {
+		slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.seconds, b.seconds) })
 		for i := 1; i < len(samples); i++ {
-			if gap := math.Round(math.Abs(samples[i].seconds - samples[i-1].seconds)); gap > 0 {
-				if gaps[gap]++; gaps[gap] > gaps[t.step] {
-					t.step = gap
+			if gap := math.Round(samples[i].seconds - samples[i-1].seconds); gap > 0 {
+				if counts[gap]++; counts[gap] > counts[best] || counts[gap] == counts[best] && gap < best {
+					best = gap
 				}
 			}
 		}
 	}
-	return all.resample(t, true)
+	return best
 }
 
 func (r *readings) addUsage(t *table.Table) {
@@ -69,6 +77,8 @@ func (r *readings) addUsage(t *table.Table) {
 		absolute := number.Unit != "%" && !percentages
 		vm := r.vm(t.Text(row, names), t.File, row.Line)
 		switch {
+		case r.vms[vm].name == "":
+			t.Fail(row.Line, names, "the VM has no name")
 		case !number.Known() || !(use >= 0 && use <= maxValue):
 			t.Fail(row.Line, cpu, "the use of CPU must be a number of 0 or more")
 		case number.Unit == "m" && absolute:
@@ -86,13 +96,21 @@ func (r *readings) addUsage(t *table.Table) {
 
 func usageTimes(t *table.Table, column int) []float64 {
 	times := make([]float64, len(t.Rows))
+	// The VMs mostly share their times, and to try each way of writing one is slow.
+	dates := map[string]float64{}
 	for i, row := range t.Rows {
 		cell := t.Text(row, column)
-		if seconds, isDate := parseDate(cell); isDate {
+		seconds, isDate := dates[cell]
+		if !isDate && !table.IsNumber(cell) {
+			if seconds, isDate = parseDate(cell); !isDate {
+				t.Fail(row.Line, column, "%.40q is no time: %s", cell, timeHint)
+				return times
+			}
+			dates[cell] = seconds
+		}
+		if isDate {
 			// The cell is changed so that the rest of the column reads as numbers.
 			times[i], row.Cells[column] = seconds, "0"
-		} else if !table.IsNumber(cell) {
-			t.Fail(row.Line, column, "%.40q is no time: %s", cell, timeHint)
 		}
 	}
 	// A workbook keeps a time of day as a part of a day.

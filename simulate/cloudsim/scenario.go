@@ -7,14 +7,16 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/stowage-solver/stowage/internal/beloglazov"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/simulate"
 )
 
 const (
 	referenceHosts = 800
-	coresPerHost   = 2
+	coresPerHost   = beloglazov.Cores
 	hostMegabytes  = 4096
 	// vmsPerHost is how many VMs of 100 Mbit/s a host's link takes in the initial placement.
 	vmsPerHost = 10
@@ -22,17 +24,6 @@ const (
 	megabytesPerSecond = 62.5
 	stepSeconds        = 300
 )
-
-// hostTypes are the HP ProLiant ML110 G4 and G5, with their SPECpower curves.
-var hostTypes = [...]struct {
-	coreMIPS int64
-	watts    []float64
-}{
-	{1860, []float64{86, 89.4, 92.6, 96, 99.5, 102, 106, 108, 112, 114, 117}},
-	{2660, []float64{93.7, 97, 101, 105, 110, 116, 121, 125, 129, 133, 135}},
-}
-
-var vmTypes = [...]struct{ mips, megabytes int64 }{{2500, 870}, {2000, 1740}, {1000, 1740}, {500, 613}}
 
 // Scenario returns the reference fleet with a VM for each name, whose series gives the percentage of
 // its CPU that it uses every five minutes. The order of the names decides the VMs' sizes. There are
@@ -45,22 +36,21 @@ func Scenario(names []string, percent [][]float32) *simulate.Scenario {
 		hosts = len(names) * 2 / 3
 	}
 	for h := range hosts {
-		kind := hostTypes[h%len(hostTypes)]
+		kind := beloglazov.Servers[h%2]
 		p.Hosts = append(p.Hosts, problem.Host{
-			Name: fmt.Sprint("host-", h), Capacity: []int64{coresPerHost * kind.coreMIPS, hostMegabytes << 20},
-			Power: problem.Power{Idle: kind.watts[0], Peak: kind.watts[len(kind.watts)-1]},
+			Name: fmt.Sprint("host-", h), Capacity: []int64{kind.MHz, hostMegabytes << 20},
+			Power: problem.Power{Idle: kind.Watts[0], Peak: kind.Watts[len(kind.Watts)-1]},
 		})
-		s.Machines = append(s.Machines, simulate.Machine{Watts: kind.watts})
+		s.Machines = append(s.Machines, simulate.Machine{Watts: slices.Clone(kind.Watts)})
 	}
-	block := (len(names) + len(vmTypes) - 1) / len(vmTypes)
 	for vm, name := range names {
-		kind := vmTypes[vm/block]
+		mips, bytes := beloglazov.Size(vm, len(names))
 		p.VMs = append(p.VMs, problem.VM{
-			Name: name, Demand: []int64{kind.mips, kind.megabytes << 20}, MoveSeconds: float64(kind.megabytes) / megabytesPerSecond,
+			Name: name, Demand: []int64{mips, bytes}, MoveSeconds: float64(bytes>>20) / megabytesPerSecond,
 		})
 		cpu := make([]float32, len(percent[vm]))
 		for i, share := range percent[vm] {
-			cpu[i] = float32(float64(share) * float64(kind.mips) / 100)
+			cpu[i] = float32(float64(share) * float64(mips) / 100)
 		}
 		s.Loads = append(s.Loads, simulate.Load{CPU: cpu})
 	}

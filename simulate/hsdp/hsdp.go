@@ -112,20 +112,50 @@ func (m *manager) admit(ctx context.Context) {
 	if len(m.Waiting) == 0 {
 		return
 	}
-	var batch []problem.Unit
-	for _, vm := range m.Waiting {
-		batch = append(batch, problem.Unit(vm))
-	}
 	for _, vm := range m.present {
 		m.mark(vm)
 	}
-	m.config.Static.NewPlacer(m.wanted, m.hostsOnFirst()).Place(ctx, batch)
+	m.placeWaiting(ctx)
 	for _, vm := range m.Waiting {
 		if h := m.hostOf(vm); ctx.Err() == nil && (h == problem.NoHost || !m.actual.Accepts(problem.Unit(vm), h)) {
 			m.wanted.Move(problem.Unit(vm), m.roomiest(vm))
 		}
 		m.actual.Move(problem.Unit(vm), m.hostOf(vm))
 	}
+}
+
+// placeWaiting runs the static heuristic. As that looks at every VM of its state, it is given one of
+// only those that are present, unless there are rules, which know VMs by their numbers.
+func (m *manager) placeWaiting(ctx context.Context) {
+	s, batch := m.wanted, make([]problem.Unit, len(m.Waiting))
+	for i, vm := range m.Waiting {
+		batch[i] = problem.Unit(vm)
+	}
+	if len(m.Problem.Rules) == 0 {
+		s = m.presentState()
+		for i := range batch {
+			batch[i] = problem.Unit(i)
+		}
+	}
+	m.config.Static.NewPlacer(s, m.hostsOnFirst()).Place(ctx, slices.Clone(batch))
+	for i, vm := range m.Waiting {
+		m.wanted.Move(problem.Unit(vm), s.Host(batch[i]))
+	}
+}
+
+// presentState is the wanted state cut down to the VMs that are present, of which those that wait come first.
+func (m *manager) presentState() *problem.State {
+	whole := m.wanted.Problem
+	p := *whole
+	p.VMs, p.Current = make([]problem.VM, len(m.present)), make([]problem.HostID, len(m.present))
+	for i, vm := range m.present {
+		p.VMs[i], p.Current[i] = whole.VMs[vm], whole.Home(vm)
+	}
+	s := problem.NewState(problem.CompileSlots(&p))
+	for i, vm := range m.present {
+		s.Move(problem.Unit(i), m.hostOf(vm))
+	}
+	return s
 }
 
 // roomiest returns the host with most unbooked CPU that reserved resources and the rules leave open.

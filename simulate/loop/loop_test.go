@@ -118,3 +118,27 @@ func ExampleLoop() {
 	fmt.Printf("%+v\n", decision.Moves)
 	// Output: [{VM:1 To:0}]
 }
+
+// unscreened hides which test it is, so that the loop must ask it about every host.
+type unscreened struct{ loop.Overload }
+
+func TestScreeningChangesNoAnswer(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 0))
+	s := &simulate.Scenario{Fleet: *cluster(15, slices.Repeat([]problem.HostID{problem.NoHost}, 40)).Fleet}
+	for range s.Problem.VMs {
+		load := simulate.Load{First: random.IntN(2) * random.IntN(20)}
+		for range 40 {
+			load.CPU = append(load.CPU, 50*random.Float32()*random.Float32())
+		}
+		s.Loads = append(s.Loads, load)
+	}
+	for _, name := range []string{"thr", "mad", "iqr", "lr", "lrr"} {
+		run := func(test loop.Overload) *simulate.Outcome {
+			o, err := simulate.Run(t.Context(), s, &loop.Loop{Overload: test, Selection: loop.MMT{}, Placement: loop.PABFD{}})
+			require.NoError(t, err)
+			return o
+		}
+		test := loop.NamedOverload(name, false)
+		assert.Equal(t, run(unscreened{test}), run(test), name)
+	}
+}
