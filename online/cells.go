@@ -9,7 +9,7 @@ import (
 // Cells returns the cells of its host that a VM runs or is reserved in. It is empty if the VM is
 // unknown, or takes none.
 func (c *Cluster) Cells(vm string) problem.CellSet {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	u, known := c.byName[vm]
 	if !known {
@@ -29,7 +29,7 @@ func (c *Cluster) AddIn(vm VM, host string, cells problem.CellSet) error {
 // MoveIn is [Cluster.Move] to given cells, which may be on the VM's own host. Use it with the ToCells
 // of a plan's step.
 func (c *Cluster) MoveIn(name, host string, cells problem.CellSet) error {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	u, err := c.vmNamed(name)
 	if err != nil {

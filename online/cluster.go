@@ -60,6 +60,9 @@ type Cluster struct {
 	hosts   []problem.Host
 	hostIDs map[string]problem.HostID
 	rules   []namedRule
+	// ruleNames holds the name of each rule. regrouping says that the slots are still those of other rules.
+	ruleNames  map[string]bool
+	regrouping bool
 	slots
 
 	// state and placer are nil while a change of hosts, rules or slots has made them stale.
@@ -82,8 +85,23 @@ func New(resources []problem.Resource, o Options) (*Cluster, error) {
 	}
 	return &Cluster{
 		resources: slices.Clone(resources), options: o, began: o.Now(),
-		hostIDs: map[string]problem.HostID{}, slots: newSlots(len(resources)),
+		hostIDs: map[string]problem.HostID{}, ruleNames: map[string]bool{}, slots: newSlots(len(resources)),
 	}, nil
+}
+
+// lock begins a call that reads or changes VMs. Slots are sorted for new rules only now, so that to add
+// many rules costs no more than to add one.
+func (c *Cluster) lock() {
+	c.mutex.Lock()
+	if !c.regrouping {
+		return
+	}
+	var groups []string
+	for _, rule := range c.rules {
+		groups = append(groups, rule.groups...)
+	}
+	c.regroup(groups)
+	c.regrouping = false
 }
 
 // AddHost adds a host. The cluster keeps its slices and maps. Empty hosts are brought into use in
@@ -118,7 +136,7 @@ func (c *Cluster) putHost(host problem.Host, replace bool) error {
 
 // RemoveHost removes a host, and returns the VMs that ran or were reserved on it, which go with it.
 func (c *Cluster) RemoveHost(name string) ([]VM, error) {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	h, err := c.hostNamed(name)
 	if err != nil {
@@ -163,7 +181,7 @@ func (c *Cluster) vmNamed(name string) (problem.Unit, error) {
 func (c *Cluster) Add(vm VM, host string) error { return c.add(vm, host, nil) }
 
 func (c *Cluster) add(vm VM, host string, cells *problem.CellSet) error {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	h, err := c.hostNamed(host)
 	if err != nil {
@@ -186,7 +204,7 @@ func (c *Cluster) add(vm VM, host string, cells *problem.CellSet) error {
 
 // Remove removes a VM.
 func (c *Cluster) Remove(name string) error {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	u, err := c.vmNamed(name)
 	if err == nil {
@@ -198,7 +216,7 @@ func (c *Cluster) Remove(name string) error {
 // Move moves a VM to a host that accepts it as things stand. Use it to apply a step of a plan for a
 // [Cluster.Snapshot], which may no longer hold. The cluster chooses its cells: see [Cluster.MoveIn].
 func (c *Cluster) Move(name, host string) error {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	u, err := c.vmNamed(name)
 	if err != nil {
@@ -218,7 +236,7 @@ func (c *Cluster) Move(name, host string) error {
 
 // Host returns where a VM runs or is reserved.
 func (c *Cluster) Host(vm string) (host string, known bool) {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	u, known := c.byName[vm]
 	if !known {
@@ -327,7 +345,7 @@ func (c *Cluster) problemOf(units []problem.Unit, demands []int64) *problem.Prob
 // Snapshot returns the cluster as a problem of its own, for a solver to improve in the background.
 // Reserved VMs are pinned in it.
 func (c *Cluster) Snapshot() *problem.Problem {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	var units []problem.Unit
 	for u := range c.tenants {

@@ -13,7 +13,7 @@ import (
 
 // Place chooses a host for a VM, and records it there. [Cluster.Cells] then names its cells.
 func (c *Cluster) Place(vm VM) (host string, err error) {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	u, err := c.admit(vm)
 	if err != nil {
@@ -63,7 +63,7 @@ type Reservation struct {
 // Reserve chooses hosts for all of the VMs or none. Their room is taken, and rules count them,
 // from now on.
 func (c *Cluster) Reserve(vms ...VM) (*Reservation, error) {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	var units []problem.Unit
 	var err error
@@ -127,7 +127,7 @@ func (r *Reservation) Rollback() { _ = r.end(false) }
 
 func (r *Reservation) end(commit bool) (err error) {
 	c := r.cluster
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	if r.ended {
 		return errors.New("the reservation has ended")
@@ -160,7 +160,7 @@ type Candidate struct {
 // hosts that accept the VM, those in use before empty ones and the fullest first, and then those
 // that refuse it. A policy that keeps a memory of its own, as next fit does, counts this as a turn.
 func (c *Cluster) Rank(vm VM) ([]Candidate, error) {
-	c.mutex.Lock()
+	c.lock()
 	defer c.mutex.Unlock()
 	u, err := c.admit(vm)
 	if err != nil {

@@ -52,8 +52,11 @@ type namedRule struct {
 func (c *Cluster) AddRule(name string, rule Rule) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if slices.ContainsFunc(c.rules, func(r namedRule) bool { return r.name == name }) {
+	if c.ruleNames[name] {
 		return fmt.Errorf("rule %q %w", name, ErrExists)
+	}
+	if rule == nil {
+		return fmt.Errorf("rule %q is nil", name)
 	}
 	added := namedRule{name: name, make: rule}
 	made := rule(func(group string) []problem.VMID {
@@ -61,11 +64,13 @@ func (c *Cluster) AddRule(name string, rule Rule) error {
 		return nil
 	})
 	switch made.(type) {
-	case problem.Service:
+	case nil:
+		return fmt.Errorf("rule %q is nil", name)
+	case problem.Service, *problem.Service:
 		return fmt.Errorf("rule %q is a service, but a cluster places VMs of given sizes: use Apart", name)
-	case problem.Spread:
+	case problem.Spread, *problem.Spread:
 		return fmt.Errorf("rule %q is a spread, which a VM yet to come could always mend: use Apart or problem.Skew", name)
-	case problem.Depends:
+	case problem.Depends, *problem.Depends:
 		return fmt.Errorf("rule %q is a dependency, which a VM yet to come could always mend: use problem.Near", name)
 	}
 	if validator, ok := made.(problem.Validator); ok {
@@ -73,6 +78,7 @@ func (c *Cluster) AddRule(name string, rule Rule) error {
 			return fmt.Errorf("rule %q: %w", name, err)
 		}
 	}
+	c.ruleNames[name] = true
 	c.setRules(append(c.rules, added))
 	return nil
 }
@@ -85,15 +91,9 @@ func (c *Cluster) RemoveRule(name string) error {
 	if i < 0 {
 		return fmt.Errorf("rule %q %w", name, ErrUnknown)
 	}
+	delete(c.ruleNames, name)
 	c.setRules(slices.Delete(c.rules, i, i+1))
 	return nil
 }
 
-func (c *Cluster) setRules(rules []namedRule) {
-	c.rules, c.state = rules, nil
-	var groups []string
-	for _, rule := range rules {
-		groups = append(groups, rule.groups...)
-	}
-	c.regroup(groups)
-}
+func (c *Cluster) setRules(rules []namedRule) { c.rules, c.state, c.regrouping = rules, nil, true }

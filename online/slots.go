@@ -75,33 +75,43 @@ func (s *slots) classOf(groups []string) int32 {
 // occupy puts a VM in a free slot, and reports whether it had to add slots for that.
 func (s *slots) occupy(vm VM, now float64) (u problem.Unit, grew bool) {
 	id := s.classOf(vm.Groups)
-	c := &s.classes[id]
-	if grew = len(c.free) == 0; grew {
+	if grew = len(s.classes[id].free) == 0; grew {
 		s.grow(id, vm.Demand)
 	}
-	u, c.free = c.free[len(c.free)-1], c.free[:len(c.free)-1]
-	s.tenants[u] = tenant{name: vm.Name, groups: vm.Groups, class: id, host: problem.NoHost, pinned: vm.Pinned, span: uint8(vm.Cells), arrived: now}
+	t := tenant{name: vm.Name, groups: vm.Groups, class: id, host: problem.NoHost, pinned: vm.Pinned, span: uint8(vm.Cells), arrived: now}
 	if vm.Lifetime > 0 {
-		s.tenants[u].ends = now + vm.Lifetime.Seconds()
+		t.ends = now + vm.Lifetime.Seconds()
 	}
-	copy(s.demands[int(u)*s.width:], vm.Demand)
-	s.byName[vm.Name] = u
-	return u, grew
+	return s.seat(t, vm.Demand), grew
 }
+
+// seat puts a tenant in a free slot of its class.
+func (s *slots) seat(t tenant, demand []int64) problem.Unit {
+	c := &s.classes[t.class]
+	u := c.free[len(c.free)-1]
+	c.free, s.tenants[u], s.byName[t.name] = c.free[:len(c.free)-1], t, u
+	copy(s.demandOf(u), demand)
+	return u
+}
+
+// fewestSlots is the size at which a class starts.
+const fewestSlots = 8
 
 // grow doubles a class that is full. As that costs a compilation, it also doubles the others that
 // are nearly full.
 func (s *slots) grow(full int32, demand []int64) {
-	const fewest = 8
-	for id := range s.classes {
-		c := &s.classes[id]
-		if int32(id) != full && len(c.free)*3 > c.size {
-			continue
+	for id := range int32(len(s.classes)) {
+		if c := &s.classes[id]; id == full || len(c.free)*3 <= c.size {
+			s.addSlots(id, max(c.size, fewestSlots), demand)
 		}
-		for range max(c.size, fewest) {
-			c.free, c.size = append(c.free, problem.Unit(len(s.tenants))), c.size+1
-			s.tenants, s.demands = append(s.tenants, tenant{class: int32(id), host: problem.NoHost}), append(s.demands, demand...)
-		}
+	}
+}
+
+func (s *slots) addSlots(id int32, count int, demand []int64) {
+	c := &s.classes[id]
+	for range count {
+		c.free, c.size = append(c.free, problem.Unit(len(s.tenants))), c.size+1
+		s.tenants, s.demands = append(s.tenants, tenant{class: id, host: problem.NoHost}), append(s.demands, demand...)
 	}
 }
 
@@ -130,11 +140,24 @@ func (s *slots) regroup(groups []string) {
 			s.classOf([]string{group})
 		}
 	}
+	if len(old.tenants) == 0 {
+		return
+	}
+	// Each class gets its size at once, as to grow one looks at all the others.
+	classOf, sizes := make([]int32, len(old.tenants)), map[int32]int{}
 	for i, t := range old.tenants {
 		if t.name != "" {
-			u, _ := s.occupy(old.vmIn(problem.Unit(i)), 0)
-			t.class = s.tenants[u].class
-			s.tenants[u] = t
+			classOf[i] = s.classOf(t.groups)
+			sizes[classOf[i]]++
+		}
+	}
+	for id := range int32(len(s.classes)) {
+		s.addSlots(id, max(2*sizes[id], fewestSlots), old.demandOf(0))
+	}
+	for i, t := range old.tenants {
+		if t.name != "" {
+			t.class = classOf[i]
+			s.seat(t, old.demandOf(problem.Unit(i)))
 		}
 	}
 }

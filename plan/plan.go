@@ -91,7 +91,8 @@ func (p *Plan) Moves() int {
 }
 
 // Waves groups the steps so that each waits only for steps of earlier waves. To finish each wave
-// before the next is safe, but slower than to follow After.
+// before the next is safe, but slower than to follow After. Each step must come after those that it
+// waits for, as in the plans of [Make].
 func (p *Plan) Waves() [][]int {
 	var waves [][]int
 	waveOf := make([]int, len(p.Steps))
