@@ -21,9 +21,9 @@ var formats = []format{
 	{"Google", isSeries(2), readSeries(2)},
 	{"Bitbrains or Materna", isGWA, readGWA},
 	{"Azure readings", isAzureReadings, readSamples(1, 0, 4)},
-	{"Azure VM table", isAzureTable, readLives(azureLife)},
+	{"Azure VM table", isAzureTable, readAzureTable},
 	{"Alibaba machine usage", isAlibabaUsage, readSamples(0, 1, 2)},
-	{"arrivals", isArrivals, readLives(arrivalLife)},
+	{"arrivals", isArrivals, readArrivals},
 	{"usage table", isUsage, readUsage},
 }
 

@@ -42,6 +42,7 @@ func TestFormatsGiveTheSamePercentages(t *testing.T) {
 func TestLivesCoverTheStepsThatTheyTouch(t *testing.T) {
 	for text, want := range map[string][][]float32{
 		"vmid,cpu,mem,at,lt\n0,4,16,0,200\n1,2,4,400,300\n":                 {{100, 0, 0}, {0, 100, 100}},
+		"May\n\nLT;At;VMID;CPU;Mem\n200;0;0;4;16\n300,0;400;1;2;4\n":        {{100, 0, 0}, {0, 100, 100}},
 		"a,s,d,0,600,90,25,80,Unknown,2,4\nb,s,d,300,600,9,5,8,x,>24,>64\n": {{25, 25}, {0, 5}},
 	} {
 		loaded, err := load(t, text)
@@ -100,6 +101,8 @@ func TestBadInputNamesItsPlace(t *testing.T) {
 		"time,vm,cpu\n0,,1\n":                            "has no name",
 		gwaHeader + "0;1\n":                              "a.csv:2",
 		"1\nNaN\n":                                       "a.csv:2",
+		"time,vm,cpu\n45352.4167,a,1\n45352.4201,a,1\n":  "dates as days",
+		"0,a,1,90,10\n\"3,000\",a,1,90,20\n":             "separator of thousands",
 		"hello\n":                                        "no known kind of trace",
 	} {
 		_, err := load(t, text)

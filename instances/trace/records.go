@@ -21,7 +21,9 @@ type record struct {
 	file  string
 	line  int
 	cells []string
-	err   error
+	// commas says that they separate the cells, so that one within a number may mark thousands.
+	commas bool
+	err    error
 }
 
 func (r *record) fail(format string, args ...any) {
@@ -41,6 +43,9 @@ func (r *record) text(column int, what string) string {
 func (r *record) number(column int, what string) float64 {
 	cell := r.text(column, what)
 	value, ok := parseNumber(cell)
+	if r.commas && strings.Contains(cell, ",") {
+		r.fail("%s is %.40q: write it with a decimal point, and no separator of thousands", what, cell)
+	}
 	if !ok || !(value >= 0 && value <= maxValue) {
 		r.fail("%s is %.40q: it must be a number from 0 to %g", what, cell, maxValue)
 		return 0
@@ -59,7 +64,10 @@ func isNumber(cell string) bool {
 }
 
 func firstLine(f source.File) string {
-	line, _, _ := bytes.Cut(bytes.TrimSpace(f.Head), []byte("\n"))
+	line := bytes.TrimSpace(f.Head)
+	if end := bytes.IndexAny(line, "\r\n"); end >= 0 {
+		line = line[:end]
+	}
 	return string(line)
 }
 
@@ -82,8 +90,12 @@ func firstRecord(f source.File) []string {
 
 // eachRecord visits the lines that are not blank, until one fails.
 func eachRecord(f source.File, visit func(*record)) error {
+	if head := bytes.TrimSpace(f.Head); bytes.ContainsRune(head, '\r') && !bytes.ContainsRune(head, '\n') {
+		return source.Errorf(f.Name, 0, "its lines end in a carriage return alone: save it with Unix or Windows line ends")
+	}
 	return f.Scan(func(text io.Reader) error {
-		reader, r := newCSV(f, text), record{file: f.Name}
+		reader := newCSV(f, text)
+		r := record{file: f.Name, commas: reader.Comma == ','}
 		for r.err == nil {
 			cells, err := reader.Read()
 			if err == io.EOF {

@@ -27,27 +27,39 @@ func columnOf(header, headings []string) int {
 
 func isUsage(f source.File) bool { return len(table.Peek(f, usageLayout)) > 0 }
 
-// readUsage reads tables of time, vm and cpu. The step is the commonest gap between a VM's samples.
-func readUsage(t *Trace, files []source.File) error {
-	var all readings
+// eachTable visits the tables of some files, until one fails.
+func eachTable(files []source.File, layout table.Layout, visit func(*table.Table)) error {
 	for _, f := range files {
-		tables, err := table.Read(f, usageLayout)
+		tables, err := table.Read(f, layout)
 		if err != nil {
 			return err
 		}
-		for _, usage := range tables {
-			if all.addUsage(usage); usage.Err != nil {
-				return usage.Err
-			}
-			if len(usage.Header.Cells) > 3 {
-				t.notef("Only the time, VM and CPU of %s are used. Other resources are reserved at each VM's size.", f.Name)
+		for _, t := range tables {
+			if visit(t); t.Err != nil {
+				return t.Err
 			}
 		}
+	}
+	return nil
+}
+
+// readUsage reads tables of time, vm and cpu. The step is the commonest gap between a VM's samples.
+func readUsage(t *Trace, files []source.File) error {
+	var all readings
+	err := eachTable(files, usageLayout, func(usage *table.Table) {
+		if all.addUsage(usage); len(usage.Header.Cells) > 3 {
+			t.notef("Only the time, VM and CPU of %s are used. Other resources are reserved at each VM's size.", usage.File)
+		}
+	})
+	if err != nil {
+		return err
 	}
 	if err := all.passMidnights(t); err != nil {
 		return err
 	}
-	t.step = all.commonestGap()
+	if t.step = all.commonestGap(); t.step == 0 {
+		return source.Errorf(files[0].Name, 0, "the samples are under a second apart, as when a spreadsheet saves dates as days: %s", timeHint)
+	}
 	return all.resample(t, true)
 }
 
@@ -57,7 +69,8 @@ func (r *readings) commonestGap() float64 {
 	for _, samples := range r.samples {
 		slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.seconds, b.seconds) })
 		for i := 1; i < len(samples); i++ {
-			if gap := math.Round(samples[i].seconds - samples[i-1].seconds); gap > 0 {
+			if exact := samples[i].seconds - samples[i-1].seconds; exact > 0 {
+				gap := math.Round(exact)
 				if counts[gap]++; counts[gap] > counts[best] || counts[gap] == counts[best] && gap < best {
 					best = gap
 				}
