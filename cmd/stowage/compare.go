@@ -27,6 +27,7 @@ func compareCommand() *cobra.Command {
 
 Each file that is a problem by itself is an instance, and a folder stands for what it holds.
 Files that make a problem only together, as those of an export do, are one instance.
+So is each ROADEF model_X.txt with its assignment_X.txt.
 
 Runs go one at a time, so that their times are fair. Ctrl-C prints those that are done.
 Exits 3 if on some instance no run placed every VM with nothing broken.`,

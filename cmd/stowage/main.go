@@ -54,6 +54,7 @@ func usersFault(err error) error {
 func main() {
 	// Asking for SIGPIPE turns a closed pipe into an error of the write.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	paceCollector()
 	os.Exit(run(os.Args[1:], os.Stdout, os.Stderr))
 }
 

@@ -5,12 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -21,7 +23,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	testscript.Main(m, map[string]func(){"stowage": main, "await-signals": awaitSignals})
+	testscript.Main(m, map[string]func(){"stowage": main, "await-signals": awaitSignals, "save-for-ever": saveForEver})
 }
 
 func TestScripts(t *testing.T) {
@@ -56,8 +58,12 @@ type fullDisk struct{}
 func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
 
 func TestFullDiskIsAFailure(t *testing.T) {
-	for _, args := range [][]string{{"--help"}, {"solvers"}, {"check", "../../examples/tiny.yaml"}} {
+	for _, line := range []string{
+		"--help", "--version", "solvers", "schema", "completion bash", "generate planted", "check FILE", "explain FILE", "front FILE",
+		"compare FILE --solver ffd", "convert FILE", "convert FILE -o mps", "solve FILE", "solve FILE -o json", "solve FILE -o csv",
+	} {
 		var stderr strings.Builder
+		args := strings.Fields(strings.Replace(line, "FILE", "../../examples/tiny.yaml", 1))
 		assert.Equal(t, exitFailure, run(args, fullDisk{}, &stderr), args)
 		assert.Contains(t, stderr.String(), "cannot write the output")
 	}
@@ -102,6 +108,33 @@ func awaitSignals() {
 	<-ctx.Done()
 	fmt.Println("printing")
 	time.Sleep(time.Minute)
+}
+
+// saveForEver stands for a command that is writing its file whenever a signal comes.
+func saveForEver() {
+	untilInterrupted(context.Background())
+	file, announce := sideFile{path: os.Args[1]}, sync.OnceFunc(func() { fmt.Println("saved") })
+	write := func(w io.Writer) error {
+		_, err := w.Write(make([]byte, 1<<20))
+		return err
+	}
+	for file.save(write) == nil {
+		announce()
+	}
+}
+
+func TestStampedVersionIsShown(t *testing.T) {
+	version = "v1.2.3"
+	defer func() { version = "" }()
+	var stdout strings.Builder
+	assert.Equal(t, exitOK, run([]string{"--version"}, &stdout, io.Discard))
+	assert.Equal(t, "stowage version v1.2.3\n", stdout.String())
+}
+
+func TestHeapGrowsMostWhenItIsSmall(t *testing.T) {
+	for live, percent := range map[int64]int{0: 700, 8 << 20: 300, 500 << 20: 100, 1000 << 20: 40, 8 << 30: leastGrowth} {
+		assert.Equal(t, percent, growthPercent(live), live)
+	}
 }
 
 func TestParseTime(t *testing.T) {

@@ -70,10 +70,42 @@ func entriesOf(folder string) []string {
 	return paths
 }
 
+// findPairs reads the ROADEF models and assignments that the contest's names pair up, such as
+// model_a1_1.txt and assignment_a1_1.txt. It returns the other paths.
+func findPairs(load Loader, paths []string) (found []Instance, rest []string, failures []error) {
+	unpaired := map[string]bool{}
+	for _, path := range paths {
+		unpaired[path] = true
+	}
+	for _, model := range paths {
+		folder, name := filepath.Split(model)
+		assignment := folder + contestNames.Replace(name)
+		if assignment == model || !unpaired[assignment] {
+			continue
+		}
+		unpaired[model], unpaired[assignment] = false, false
+		instance, err := load(model, assignment)
+		if err != nil {
+			failures = append(failures, err)
+			continue
+		}
+		instance.Name = model
+		found = append(found, instance)
+	}
+	return found, slices.DeleteFunc(slices.Clone(paths), func(path string) bool { return !unpaired[path] }), failures
+}
+
+var contestNames = strings.NewReplacer("model", "assignment", "Model", "Assignment", "MODEL", "ASSIGNMENT")
+
 // findAmong reads the entries of a folder, or with no folder the paths that the user named.
 func findAmong(load Loader, parts []string, folder string) (found []Instance, skipped []error, err error) {
+	alone := parts
 	var failures []error
-	for _, part := range parts {
+	if len(parts) > 2 {
+		found, alone, failures = findPairs(load, parts)
+	}
+	paired := len(found) > 0
+	for _, part := range alone {
 		within, passed, err := findIn(load, part)
 		found, skipped = append(found, within...), append(skipped, passed...)
 		if err != nil {
@@ -87,7 +119,7 @@ func findAmong(load Loader, parts []string, folder string) (found []Instance, sk
 		parts = []string{folder}
 	}
 	// Files that make one problem together hold at most one that can be read alone.
-	if len(found) <= 1 {
+	if len(found) <= 1 && !paired {
 		whole, err := load(parts...)
 		swallows := whole.Export && slices.ContainsFunc(found, func(alone Instance) bool { return !alone.Export })
 		switch {
