@@ -55,6 +55,8 @@ func (x *relaxation) homeless(u problem.Unit) string {
 // clashingPins judges the pinned VMs alone. Adding VMs mends no capacity, limit or gathering.
 func (x *relaxation) clashingPins() string {
 	s := problem.NewState(x.Model)
+	// A VM that only shares a host with a pinned one may still change its cells.
+	cellsMayChange := map[problem.HostID]bool{}
 	for u := range problem.Unit(x.Units()) {
 		if !x.Pinned(u) {
 			continue
@@ -62,7 +64,10 @@ func (x *relaxation) clashingPins() string {
 		home := x.Home(u)
 		s.MoveHome(u)
 		name, host := x.Problem.VMs[x.Members(u)[0]].Name, x.Problem.Hosts[home].Name
-		if s.Overloaded(home) {
+		if slices.ContainsFunc(x.Members(u), func(vm problem.VMID) bool { return !x.Problem.VMs[vm].Pinned }) {
+			cellsMayChange[home] = true
+		}
+		if s.Overloaded(home) && (!cellsMayChange[home] || slices.Min(s.Free(home)) < 0) {
 			return fmt.Sprintf("the VMs pinned to %s overload it", host)
 		}
 		if !x.Lenient() && s.InBreach(u) {

@@ -34,7 +34,8 @@ var (
 var onceWrong = []uint64{
 	solvertest.ServiceSeeds + 1042, solvertest.ServiceSeeds + 1084, // The bounds of a partial answer assumed a complete one.
 	3787, solvertest.ArrivalSeeds + 2948, // A floor of bnb outlived the values of the earlier goals that it assumed.
-	3689, // VMs that start together, in a group that does not, may part.
+	3689,                         // VMs that start together, in a group that does not, may part.
+	solvertest.CellSeeds + 12322, // A VM beside a pinned one may change its cells.
 }
 
 // tally counts how a solver has fared.
