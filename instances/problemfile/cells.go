@@ -64,7 +64,11 @@ func cellMismatch(resources []problem.Resource, host *problem.Host) string {
 }
 
 // cellSet reads a list of cells by their numbers.
-func (d *decoder) cellSet(n document.Node) (set problem.CellSet) {
+func (d *decoder) cellSet(n document.Node) problem.CellSet {
+	if !given(n) {
+		return 0
+	}
+	var set problem.CellSet
 	for item := range d.oneOrMore(n) {
 		cell := d.whole(item, 0, problem.MaxCells-1)
 		if set.Has(cell) {

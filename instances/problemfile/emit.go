@@ -39,16 +39,30 @@ func (e *emitter) raw(text string) {
 }
 
 func (e *emitter) text(text string) {
-	isLetter := func(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
-	isOdd := func(r rune) bool { return !isLetter(r) && !strings.ContainsRune("0123456789-_./", r) }
 	switch {
 	case strings.ContainsFunc(text, isOdd):
 		e.raw(quoted(text))
-	case e.json || text == "" || !isLetter(rune(text[0])) || slices.Contains(yamlWords, strings.ToLower(text)):
-		e.raw(`"` + text + `"`)
+	case e.json || text == "" || !isLetter(rune(text[0])) || isYAMLWord(text):
+		e.inQuotes(text)
 	default:
 		e.raw(text)
 	}
+}
+
+func isLetter(r rune) bool { return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' }
+
+// isOdd accepts all but letters, digits and the marks - . / _
+func isOdd(r rune) bool { return !isLetter(r) && (r < '-' || r > '9') && r != '_' }
+
+func isYAMLWord(text string) bool {
+	return len(text) <= len("false") && slices.Contains(yamlWords, strings.ToLower(text))
+}
+
+// inQuotes writes the next value, which needs no escapes, as a string.
+func (e *emitter) inQuotes(text string) {
+	e.raw(`"`)
+	e.out.WriteString(text)
+	e.out.WriteByte('"')
 }
 
 // quoted returns a string that JSON and YAML read alike. YAML refuses or folds some characters that
@@ -75,9 +89,10 @@ func (e *emitter) number(number float64) { e.raw(strconv.FormatFloat(number, 'f'
 // quantity writes a number, which may have a suffix.
 func (e *emitter) quantity(text string) {
 	if e.json && text[len(text)-1] > '9' {
-		text = `"` + text + `"`
+		e.inQuotes(text)
+	} else {
+		e.raw(text)
 	}
-	e.raw(text)
 }
 
 func (e *emitter) key(key string) *emitter {

@@ -71,7 +71,7 @@ func (d *decoder) power(n document.Node) problem.Power {
 func (d *decoder) readVMs(list document.Node) {
 	p := d.problem
 	p.VMs = make([]problem.VM, 0, d.vms.start(d, "VM", list, source.MaxVMs))
-	p.Current = make([]problem.HostID, 0, cap(p.VMs))
+	p.Current, d.sizes.vms = make([]problem.HostID, 0, cap(p.VMs)), make([]vmRow, 0, min(cap(p.VMs), list.Len()))
 	for item := range d.items(list) {
 		o := d.object(item, vmKeys, closed)
 		vm := problem.VM{
@@ -113,8 +113,10 @@ func (d *decoder) readVMs(list document.Node) {
 		if home != problem.NoHost || !given(o.get("service")) {
 			d.need(&o, "demand")
 		}
-		row := vmRow{demand: o.get("demand"), whenOn: o.get("demand_when_on"), service: o.get("service"), count: count}
-		row.critical, row.history, row.node, row.cells = o.get("critical"), o.get("usage"), item, cells
+		row := vmRow{node: item, demand: o.get("demand"), count: count, vmDetails: &noDetails}
+		if details := (vmDetails{o.get("demand_when_on"), o.get("critical"), o.get("usage"), o.get("service"), cells}); details != noDetails {
+			row.vmDetails = new(details)
+		}
 		d.survey(row.demand, false)
 		d.survey(row.whenOn, false)
 		d.sizes.vms = append(d.sizes.vms, row)

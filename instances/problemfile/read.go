@@ -37,7 +37,7 @@ func Read(name string, data []byte) (p *problem.Problem, notes []string, err err
 
 // ReadPriced is [Read] with a catalogue, if not nil, whose types join those of the file.
 func ReadPriced(name string, data []byte, c *offer.Catalogue) (p *problem.Problem, notes []string, err error) {
-	root, err := document.Parse(name, string(source.Text(data)))
+	root, err := document.Parse(name, source.String(data))
 	if err != nil {
 		return nil, nil, err
 	}

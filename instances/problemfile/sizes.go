@@ -20,9 +20,8 @@ type sizes struct {
 	hosts, types []hostRow
 	vms          []vmRow
 
-	index   map[string]int
-	usages  []usage
-	spelled map[string]quantity.Quantity
+	index  map[string]int
+	usages []usage
 
 	distinct intern.Table
 	vectors  [][]int64
@@ -39,13 +38,19 @@ type hostRow struct {
 }
 
 type vmRow struct {
-	demand, whenOn    document.Node
-	critical, history document.Node
-	node, service     document.Node
+	node, demand document.Node
+	count        int
+	*vmDetails
+}
+
+// vmDetails is what few VMs state. Those that state none of it share noDetails.
+type vmDetails struct {
+	whenOn, critical, history, service document.Node
 	// cells are those that the VMs are in now.
 	cells problem.CellSet
-	count int
 }
+
+var noDetails vmDetails
 
 // usage is how a file writes one resource. Each node is the first of its sort.
 type usage struct {
@@ -59,19 +64,12 @@ type usage struct {
 var storageName = regexp.MustCompile(`(?i)mem|^ram|disk|storage`)
 
 func (d *decoder) quantity(n document.Node) quantity.Quantity {
-	const mostRemembered = 1 << 16
 	if !d.is(n, document.Scalar, "a quantity such as 4, 0.5 or 32Gi") {
 		return quantity.Quantity{}
-	}
-	q, known := d.sizes.spelled[n.Text()]
-	if known {
-		return q
 	}
 	q, err := quantity.Parse(n.Text())
 	if err != nil {
 		d.fail(n, "%v", err)
-	} else if len(d.sizes.spelled) < mostRemembered {
-		d.sizes.spelled[n.Text()] = q
 	}
 	return q
 }
@@ -104,7 +102,7 @@ func (d *decoder) surveyHost(o *object, count int) hostRow {
 func (d *decoder) surveyUnit(field document.Field) (r int, q quantity.Quantity) {
 	s, p := &d.sizes, d.problem
 	if s.index == nil {
-		s.index, s.spelled = map[string]int{}, map[string]quantity.Quantity{}
+		s.index = map[string]int{}
 	}
 	r, known := s.index[field.Key.Text()]
 	if !known {
@@ -244,8 +242,11 @@ func (d *decoder) hostSizes(row hostRow, total []int64) (host problem.Host) {
 	return host
 }
 
+// mostShared is the number of distinct vectors from which looking for equal ones costs more than it saves.
+const mostShared = 1 << 14
+
 // vector returns a quantity for each resource, and adds count times that to total. Equal vectors
-// share a slice.
+// may share a slice.
 func (d *decoder) vector(n document.Node, count int, total []int64) []int64 {
 	return d.vectorOver(nil, n, count, total)
 }
@@ -267,6 +268,9 @@ func (d *decoder) vectorOver(base []int64, n document.Node, count int, total []i
 		}
 		s.vector[r] = scaled
 		total[r] += scaled * int64(count)
+	}
+	if len(s.vectors) == mostShared {
+		return slices.Clip(slices.Clone(s.vector))
 	}
 	s.key = intern.Append(s.key[:0], s.vector...)
 	id, isNew := s.distinct.ID(s.key)

@@ -125,10 +125,13 @@ func (d *decoder) items(n document.Node) iter.Seq[document.Node] {
 
 // oneOrMore is like items, but lets a single value stand for a list of one.
 func (d *decoder) oneOrMore(n document.Node) iter.Seq[document.Node] {
-	if n.Kind() == document.Scalar && d.err == nil {
-		return slices.Values([]document.Node{n})
+	return func(yield func(document.Node) bool) {
+		if n.Kind() == document.Scalar && d.err == nil {
+			yield(n)
+			return
+		}
+		d.items(n)(yield)
 	}
-	return d.items(n)
 }
 
 // text returns a scalar as it was typed. It is part of the file: clone it to keep it.

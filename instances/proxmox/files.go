@@ -57,7 +57,7 @@ func (c *cluster) readFile(file source.File) error {
 		return err
 	}
 	if !isJSON {
-		return c.readConfig(file.Name, string(source.Text(data)))
+		return c.readConfig(file.Name, source.String(data))
 	}
 	for _, document := range c.json.Documents(file.Name, source.Text(data)) {
 		c.readDocument(document)

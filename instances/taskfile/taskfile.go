@@ -44,7 +44,7 @@ func Load(stdin io.Reader, path string) (*batch.Workload, error) {
 		return nil, err
 	}
 	if !isLog {
-		return readDocument(f.Name, string(source.Text(data)))
+		return readDocument(f.Name, source.String(data))
 	}
 	tasks, err := swf.Read(f.Name, data)
 	if err != nil {

@@ -3,6 +3,7 @@ package document
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/stowage-solver/stowage/internal/source"
 )
@@ -10,16 +11,14 @@ import (
 const (
 	// maxDepth limits the nesting of lists and maps.
 	maxDepth = 64
+	tooDeep  = "lists and maps are nested deeper than the limit of %d"
 	// maxRepeats limits how many values the aliases of a document stand for.
 	maxRepeats = 50_000_000
+	// bytesPerValue is how much of a text counts as one more value, since readers copy what an alias repeats.
+	bytesPerValue = 32
 	// unfinished is the link of a list or map that is still open.
 	unfinished = math.MaxInt32
 )
-
-// position is a line and a column, from 1.
-type position struct {
-	line, column int
-}
 
 // anchor is a node that aliases can repeat. Its weight, the number of values that it stands for,
 // is 0 until the node ends.
@@ -33,32 +32,46 @@ type builder struct {
 	*tree
 	anchors        map[string]*anchor
 	depth, repeats int
-	// lineOffset is added to the lines that the YAML library gives for a piece of the file.
-	lineOffset int
-	err        error
+	// extraWeight is how many values the long texts so far count for.
+	extraWeight int
+	err         error
 }
 
-func newBuilder(file string) *builder {
-	return &builder{tree: &tree{file: file}, anchors: map[string]*anchor{}}
+func newBuilder(file, text string) *builder {
+	return &builder{tree: &tree{file: file, text: text}, anchors: map[string]*anchor{}}
 }
 
 func (b *builder) fail(at position, format string, args ...any) {
 	if b.err == nil {
-		b.err = &source.Error{File: b.file, Line: at.line, Column: at.column, Cause: fmt.Sprintf(format, args...)}
+		b.err = &source.Error{File: b.file, Line: int(at.line), Column: int(at.column), Cause: fmt.Sprintf(format, args...)}
 	}
 }
 
-func (b *builder) add(kind Kind, text string, at position) {
-	next := int32(len(b.entries) + 1)
-	b.entries = append(b.entries, entry{kind: kind, text: text, line: int32(at.line), column: int32(at.column), link: next})
+func (b *builder) decodedEntry(kind Kind, node decodedNode) entry {
+	b.decoded = append(b.decoded, node)
+	return entry{kind: kind, start: uint32(len(b.decoded) - 1), decoded: true}
 }
 
-func (b *builder) open(kind Kind, at position) int32 {
+func (b *builder) add(e entry) { b.entries = append(b.entries, e) }
+
+// addAll adds finished nodes, none of them decoded, whose links count from the first.
+func (b *builder) addAll(entries []entry) {
+	first := int32(len(b.entries))
+	for _, e := range entries {
+		if e.isCollection() {
+			e.link += first
+		}
+		b.add(e)
+	}
+}
+
+// open adds a list or map, and returns its index for close.
+func (b *builder) open(e entry) int32 {
 	if b.depth++; b.depth > maxDepth {
-		b.fail(at, "lists and maps are nested deeper than the limit of %d", maxDepth)
+		b.fail(b.positionOf(e), tooDeep, maxDepth)
 	}
-	b.add(kind, "", at)
-	b.entries[len(b.entries)-1].link = unfinished
+	e.link = unfinished
+	b.add(e)
 	return int32(len(b.entries) - 1)
 }
 
@@ -71,13 +84,13 @@ func (b *builder) close(at int32) {
 }
 
 func (b *builder) checkKeys(parent int32) {
-	const few = 12
-	var buffer [few]Node
+	// The keys of a small map are compared with each other, and only the later ones of a large map are hashed.
+	var buffer [12]string
 	first := buffer[:0]
-	var rest map[string]Node
+	var rest map[string]struct{}
 	for at := parent + 1; int(at) < len(b.entries) && b.err == nil; at = b.after(at + 1) {
 		key := b.node(at)
-		if key.Kind() == List || key.Kind() == Map {
+		if b.entries[key.at].isCollection() {
 			b.err = Node{b.tree, at}.Errorf("a key must be text")
 			return
 		}
@@ -85,21 +98,20 @@ func (b *builder) checkKeys(parent int32) {
 			b.entries[parent].merges = true
 			b.checkMerge(b.node(at + 1))
 		}
-		twin := rest[key.Text()]
-		for _, earlier := range first {
-			if earlier.Text() == key.Text() {
-				twin = earlier
+		text := key.Text()
+		switch _, repeated := rest[text]; {
+		case repeated || slices.Contains(first, text):
+			twin := parent + 1
+			for b.node(twin).Text() != text {
+				twin = b.after(twin + 1)
 			}
-		}
-		switch {
-		case twin.Kind() != Absent:
-			b.err = key.Errorf("the key %.60q is given twice, first on line %d", key.Text(), twin.Line())
-		case len(first) < few:
-			first = append(first, key)
+			b.err = key.Errorf("the key %.60q is given twice, first on line %d", text, b.node(twin).Line())
+		case len(first) < len(buffer):
+			first = append(first, text)
 		case rest == nil:
-			rest = map[string]Node{key.Text(): key}
+			rest = map[string]struct{}{text: {}}
 		default:
-			rest[key.Text()] = key
+			rest[text] = struct{}{}
 		}
 	}
 }
@@ -119,25 +131,28 @@ func (b *builder) startAnchor(name string) *anchor {
 	if name == "" {
 		return nil
 	}
-	b.anchors[name] = &anchor{at: int32(len(b.entries)), before: len(b.entries) + b.repeats}
+	b.anchors[name] = &anchor{at: int32(len(b.entries)), before: b.weight()}
 	return b.anchors[name]
 }
 
 func (b *builder) endAnchor(a *anchor) {
 	if a != nil {
-		a.weight = len(b.entries) + b.repeats - a.before
+		a.weight = b.weight() - a.before
 	}
 }
 
-func (b *builder) alias(name string, at position) {
+// weight is the number of values that the document stands for so far.
+func (b *builder) weight() int { return len(b.entries) + b.repeats + b.extraWeight }
+
+func (b *builder) alias(name string, e entry) {
 	target := b.anchors[name]
 	if target == nil || target.weight == 0 {
-		b.fail(at, "the alias *%.60s has no complete anchor before it", name)
+		b.fail(b.positionOf(e), "the alias *%.60s has no complete anchor before it", name)
 		return
 	}
 	if b.repeats += target.weight; b.repeats > maxRepeats {
-		b.fail(at, "aliases repeat more values than the limit of %d", maxRepeats)
+		b.fail(b.positionOf(e), "aliases repeat more values than the limit of %d", maxRepeats)
 	}
-	b.add(alias, "", at)
-	b.entries[len(b.entries)-1].link = target.at
+	e.link = target.at
+	b.add(e)
 }

@@ -11,32 +11,16 @@ import (
 // jsonReader turns tokens into a tree whose scalars are slices of the text.
 type jsonReader struct {
 	*builder
-	text    string
 	decoder *jsontext.Decoder
-	// Lines are counted up to the offset seen.
-	seen, line, lineStart int
 }
 
-func (b *builder) parseJSON(text string) {
-	b.entries = make([]entry, 0, countNodes(text))
+func (b *builder) parseJSON() {
 	// The builder finds duplicate keys, and says where the first one is.
-	decoder := jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true))
-	r := jsonReader{builder: b, text: text, decoder: decoder, line: 1}
+	r := jsonReader{b, jsontext.NewDecoder(strings.NewReader(b.text), jsontext.AllowDuplicateNames(true))}
 	r.value()
-	end := int(decoder.InputOffset())
-	if rest := strings.TrimLeft(text[end:], " \t\r\n"); rest != "" {
-		r.fail(r.positionOf(len(text)-len(rest)), "not valid JSON: more follows the end of the document")
+	if rest := strings.TrimLeft(b.text[r.decoder.InputOffset():], " \t\r\n"); rest != "" {
+		r.fail(r.positionAt(len(b.text)-len(rest)), "not valid JSON: more follows the end of the document")
 	}
-}
-
-// positionOf takes offsets in rising order.
-func (r *jsonReader) positionOf(offset int) position {
-	for ; r.seen < offset; r.seen++ {
-		if r.text[r.seen] == '\n' {
-			r.line, r.lineStart = r.line+1, r.seen+1
-		}
-	}
-	return position{r.line, offset - r.lineStart + 1}
 }
 
 func (r *jsonReader) value() {
@@ -53,7 +37,7 @@ func (r *jsonReader) value() {
 func (r *jsonReader) collection(kind Kind, closing jsontext.Kind) {
 	_, err := r.decoder.ReadToken()
 	r.check(err)
-	parent := r.open(kind, r.positionOf(int(r.decoder.InputOffset())-1))
+	parent := r.open(entry{kind: kind, start: uint32(r.decoder.InputOffset() - 1)})
 	for r.err == nil && r.decoder.PeekKind() != closing {
 		r.value()
 	}
@@ -67,19 +51,19 @@ func (r *jsonReader) scalar() {
 	if r.check(err); err != nil {
 		return
 	}
-	end := int(r.decoder.InputOffset())
-	kind, text, at := Scalar, r.text[end-len(raw):end], r.positionOf(end-len(raw))
-	switch {
+	start := int(r.decoder.InputOffset()) - len(raw)
+	switch text := r.text[start:][:len(raw)]; {
 	case text == "null":
-		kind = Null
-	case text[0] == '"' && strings.Contains(text, `\`):
+		r.add(entry{kind: Null, start: uint32(start), link: int32(len(text))})
+	case text[0] != '"':
+		r.add(entry{kind: Scalar, start: uint32(start), link: int32(len(text))})
+	case strings.Contains(text, `\`):
 		unquoted, err := jsontext.AppendUnquote(nil, text)
 		r.check(err)
-		text = string(unquoted)
-	case text[0] == '"':
-		text = text[1 : len(text)-1]
+		r.add(r.decodedEntry(Scalar, decodedNode{text: string(unquoted), offset: uint32(start)}))
+	default:
+		r.add(entry{kind: Scalar, start: uint32(start), link: int32(len(text) - 2), quoted: true})
 	}
-	r.add(kind, text, at)
 }
 
 func (r *jsonReader) check(err error) {
@@ -94,5 +78,5 @@ func (r *jsonReader) check(err error) {
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		cause = "unexpected end of the file: is it cut off?"
 	}
-	r.fail(r.positionOf(offset), "not valid JSON: %s", cause)
+	r.fail(r.positionAt(offset), "not valid JSON: %s", cause)
 }

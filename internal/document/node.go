@@ -27,41 +27,10 @@ const (
 	mergeKey
 )
 
-// entry is a node, stored before its descendants. Those of a map are keys and values in turn.
-type entry struct {
-	text         string
-	line, column int32
-	// link is the index after the last descendant, or for an alias that of its target.
-	link int32
-	kind Kind
-	// merges marks a map that has a merge key.
-	merges bool
-}
-
-type tree struct {
-	file    string
-	entries []entry
-}
-
 // Node is a value in a document.
 type Node struct {
 	tree *tree
 	at   int32
-}
-
-func (t *tree) node(at int32) Node {
-	if t.entries[at].kind == alias {
-		at = t.entries[at].link
-	}
-	return Node{t, at}
-}
-
-// after returns the index of the entry that follows one and its descendants.
-func (t *tree) after(at int32) int32 {
-	if t.entries[at].kind == alias {
-		return at + 1
-	}
-	return t.entries[at].link
 }
 
 // Kind returns the node's shape.
@@ -80,7 +49,7 @@ func (n Node) Text() string {
 	if n.tree == nil {
 		return ""
 	}
-	return n.tree.entries[n.at].text
+	return n.tree.textOf(n.tree.entries[n.at])
 }
 
 // Items yields the items of a list, and nothing for another kind.
@@ -93,6 +62,14 @@ func (n Node) Items() iter.Seq[Node] {
 			at = n.tree.after(at)
 		}
 	}
+}
+
+// Len counts the items of a list.
+func (n Node) Len() (count int) {
+	for range n.Items() {
+		count++
+	}
+	return count
 }
 
 // Field is a key of a map, which is a scalar, and its value.
@@ -137,12 +114,12 @@ func (n Node) mergedFields(buffer []Field, taken map[string]bool) []Field {
 
 // Errorf returns an error that gives the node's line, column and path.
 func (n Node) Errorf(format string, args ...any) error {
-	e := n.tree.entries[n.at]
-	return &source.Error{File: n.tree.file, Line: int(e.line), Column: int(e.column), Path: n.path(), Cause: fmt.Sprintf(format, args...)}
+	at := n.tree.positionOf(n.tree.entries[n.at])
+	return &source.Error{File: n.tree.file, Line: int(at.line), Column: int(at.column), Path: n.path(), Cause: fmt.Sprintf(format, args...)}
 }
 
-// Line returns the line on which the node starts.
-func (n Node) Line() int { return int(n.tree.entries[n.at].line) }
+// Line returns the line on which the node starts. It may count them, so it is for messages.
+func (n Node) Line() int { return int(n.tree.positionOf(n.tree.entries[n.at]).line) }
 
 // path walks down from the root, so that only errors pay for it. A key has the path of its map.
 func (n Node) path() string {

@@ -11,11 +11,12 @@ var jsonOpening = regexp.MustCompile(`^\s*\{\s*"`)
 
 // Parse returns the root of the one YAML or JSON document in text. Errors call it file.
 func Parse(file, text string) (Node, error) {
-	b := newBuilder(file)
+	b := newBuilder(file, text)
+	b.entries = make([]entry, 0, countNodes(text))
 	if jsonOpening.MatchString(text) {
-		b.parseJSON(text)
+		b.parseJSON()
 	} else {
-		b.parseYAML(text)
+		b.parseYAML(cutYAML(text, pieceBytes))
 	}
 	switch {
 	case b.err != nil:

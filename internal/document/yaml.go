@@ -1,146 +1,199 @@
 package document
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/stowage-solver/stowage/internal/source"
 )
 
 var yamlError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
 
-// maxPieceBytes limits the YAML that is parsed at once, as that takes 40 times as much memory.
-const maxPieceBytes = 64 << 20
+// The limits of the YAML that is parsed at once, as the library takes 200 bytes for each value.
+const (
+	maxPieceBytes  = 64 << 20
+	maxPieceCommas = 8_000_000
+)
 
-// parseYAML parses the pieces of a text side by side, a few at a time, and joins them in order.
-func (b *builder) parseYAML(text string) {
-	pieces := cutYAML(text)
-	b.entries = make([]entry, 0, countNodes(text))
-	var root, list int32
-	for first := 0; first < len(pieces) && b.err == nil; first += runtime.GOMAXPROCS(0) {
-		batch := pieces[first:min(len(pieces), first+runtime.GOMAXPROCS(0))]
-		nodes, failures := make([]*yaml.Node, len(batch)), make([]*builder, len(batch))
+// yamlReader joins the pieces of a file into one tree.
+type yamlReader struct {
+	*builder
+	// root and list are the entries that stay open from one piece to the next.
+	root, list int32
+	// lineOffset is added to the lines that the library gives for the current piece.
+	lineOffset int
+}
+
+// parsedPiece has either plain items, or the library's node, which is nil for an empty document.
+type parsedPiece struct {
+	piece
+	items []entry
+	node  *yaml.Node
+	err   error
+}
+
+// parseYAML parses the pieces of the text side by side, a few at a time, and joins them in order.
+func (b *builder) parseYAML(pieces []piece) {
+	r, left := yamlReader{builder: b}, len(pieces)
+	for batch := range slices.Chunk(pieces, runtime.GOMAXPROCS(0)) {
+		parsed := make([]parsedPiece, len(batch))
 		var group sync.WaitGroup
-		for i, piece := range batch {
-			failures[i] = newBuilder(b.file)
-			group.Go(func() { nodes[i] = failures[i].decodeYAML(piece) })
+		for i, p := range batch {
+			group.Go(func() { parsed[i] = parsePiece(b.file, b.text, p) })
 		}
 		group.Wait()
-		for i, node := range nodes {
-			b.lineOffset = batch[i].lineOffset
-			switch b.err = cmp.Or(b.err, failures[i].err); {
-			case b.err != nil || node == nil:
-			case len(pieces) == 1:
-				b.convert(node)
-			default:
-				root, list = b.join(node, root, list, first+i == 0, first+i == len(pieces)-1)
+		for _, p := range parsed {
+			left--
+			if r.join(p, left == 0); r.err != nil {
+				return
 			}
 		}
 	}
 }
 
-// join adds a piece to the root map. Each piece but the first starts with more items for the open
-// list, and each but the last ends in a list that stays open.
-func (b *builder) join(piece *yaml.Node, root, list int32, first, last bool) (int32, int32) {
-	if first {
-		root = b.open(Map, b.positionOf(piece))
+func parsePiece(file, text string, p piece) parsedPiece {
+	parsed := parsedPiece{piece: p, items: plainItems(text, p)}
+	if parsed.items == nil {
+		parsed.node, parsed.err = decodeYAML(file, p, p.start+len(p.text) == len(text))
 	}
-	for i := 0; i+1 < len(piece.Content); i += 2 {
-		key, value := piece.Content[i], piece.Content[i+1]
-		resumes, continues := i == 0 && !first, i+2 == len(piece.Content) && !last
+	return parsed
+}
+
+func (r *yamlReader) join(p parsedPiece, last bool) {
+	r.lineOffset = p.lineOffset()
+	switch whole := last && !p.resumes; {
+	case p.err != nil:
+		r.err = p.err
+	case whole && p.node != nil:
+		r.convert(p.node)
+	case whole:
+	case p.items != nil:
+		r.addAll(p.items)
+		if last {
+			r.close(r.list)
+			r.close(r.root)
+		}
+	default:
+		r.joinFields(p, last)
+	}
+}
+
+// joinFields adds a piece to the root map. Each piece but the first starts with more items for the
+// open list, and each but the last ends in a list that stays open.
+func (r *yamlReader) joinFields(p parsedPiece, last bool) {
+	fields := p.node.Content
+	if p.node.Kind != yaml.MappingNode || !last && fields[len(fields)-1].Kind != yaml.SequenceNode {
+		r.fail(r.placeOf(p.node), "expected keys at the top level, each with its value or its list")
+		return
+	}
+	if !p.resumes {
+		r.root = r.open(r.entryOf(Map, p.node))
+	}
+	for i := 0; i < len(fields); i += 2 {
+		key, value := fields[i], fields[i+1]
+		resumes, continues := i == 0 && p.resumes, i+2 == len(fields) && !last
 		if !resumes {
-			b.convert(key)
+			r.convert(key)
 		}
 		if !resumes && !continues {
-			b.convert(value)
+			r.convert(value)
 			continue
 		}
 		if !resumes {
-			list = b.open(List, b.positionOf(value))
+			r.list = r.open(r.entryOf(List, value))
 		}
 		for _, item := range value.Content {
-			b.convert(item)
+			r.convert(item)
 		}
 		if !continues {
-			b.close(list)
+			r.close(r.list)
 		}
 	}
 	if last {
-		b.close(root)
+		r.close(r.root)
 	}
-	return root, list
 }
 
 // decodeYAML returns the one document in a piece, or nil.
-func (b *builder) decodeYAML(p piece) *yaml.Node {
-	b.lineOffset = p.lineOffset
-	if len(p.text) > maxPieceBytes {
-		b.fail(position{}, "YAML with anchors or without block lists may be up to 64 MiB: write this file as JSON")
+func decodeYAML(file string, p piece, last bool) (root *yaml.Node, err error) {
+	if len(p.text) > maxPieceBytes || strings.Count(p.text, ",") > maxPieceCommas {
+		return nil, source.Errorf(file, p.lines+1, "YAML that is not in top-level block lists may have up to 64 MiB and %d commas: "+
+			"write this file as JSON", maxPieceCommas)
 	}
-	decoder := yaml.NewDecoder(io.MultiReader(strings.NewReader(p.heading), strings.NewReader(p.text)))
-	var root *yaml.Node
-	for b.err == nil {
+	decoder := yaml.NewDecoder(io.MultiReader(strings.NewReader(p.heading()), strings.NewReader(p.text)))
+	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
 		case errors.Is(err, io.EOF):
-			return root
+			return root, nil
 		case err != nil:
-			b.failYAML(err, p.text)
+			return nil, invalidYAML(file, p, last, err)
 		case document.Content[0].Tag == "!!null" && document.Content[0].Value == "":
 		case root != nil:
-			b.fail(position{line: b.lineOffset + document.Line}, "a second YAML document starts here, but a file holds one problem")
+			return nil, source.Errorf(file, p.lineOffset()+document.Line, "a second YAML document starts here, but a file holds one problem")
 		default:
 			root = document.Content[0]
 		}
 	}
-	return nil
 }
 
-func (b *builder) failYAML(err error, text string) {
+func invalidYAML(file string, p piece, last bool, err error) error {
 	cause, line := err.Error(), 0
 	if parts := yamlError.FindStringSubmatch(cause); parts != nil {
 		cause = parts[2]
 		line, _ = strconv.Atoi(parts[1])
 	}
-	// The library may name the line before the one at fault.
-	if line >= strings.Count(strings.TrimSpace(text), "\n") {
+	line += p.lineOffset()
+	switch {
+	case strings.HasPrefix(cause, "exceeded max depth"):
+		return source.Errorf(file, max(line, p.lines+1), tooDeep, maxDepth)
+	case last && line >= p.lines+strings.Count(strings.TrimSpace(p.text), "\n"):
+		// The library may name the line before the one at fault.
 		cause += ": is the file cut off?"
 	}
-	b.fail(position{line: b.lineOffset + max(line, 1)}, "not valid YAML near this line: %s", cause)
+	return source.Errorf(file, max(line, p.lines+1), "not valid YAML near this line: %s", cause)
 }
 
-func (b *builder) positionOf(n *yaml.Node) position { return position{b.lineOffset + n.Line, n.Column} }
+func (r *yamlReader) placeOf(n *yaml.Node) position {
+	return position{int32(r.lineOffset + n.Line), int32(n.Column)}
+}
 
-func (b *builder) convert(n *yaml.Node) {
-	if b.err != nil {
+func (r *yamlReader) entryOf(kind Kind, n *yaml.Node) entry {
+	return r.decodedEntry(kind, decodedNode{text: n.Value, position: r.placeOf(n)})
+}
+
+func (r *yamlReader) convert(n *yaml.Node) {
+	if r.err != nil {
 		return
 	}
-	at := b.positionOf(n)
-	defer b.endAnchor(b.startAnchor(n.Anchor))
+	defer r.endAnchor(r.startAnchor(n.Anchor))
 	switch {
 	case n.Kind == yaml.AliasNode:
-		b.alias(n.Value, at)
+		r.alias(n.Value, r.entryOf(alias, n))
 	case n.Tag == "!!null":
-		b.add(Null, n.Value, at)
+		r.add(r.entryOf(Null, n))
 	case n.Tag == "!!merge":
-		b.add(mergeKey, n.Value, at)
+		r.add(r.entryOf(mergeKey, n))
 	case n.Kind == yaml.ScalarNode:
-		b.add(Scalar, n.Value, at)
+		r.add(r.entryOf(Scalar, n))
+		r.extraWeight += len(n.Value) / bytesPerValue
 	default:
 		kind := List
 		if n.Kind == yaml.MappingNode {
 			kind = Map
 		}
-		parent := b.open(kind, at)
+		parent := r.open(r.entryOf(kind, n))
 		for _, child := range n.Content {
-			b.convert(child)
+			r.convert(child)
 		}
-		b.close(parent)
+		r.close(parent)
 	}
 }

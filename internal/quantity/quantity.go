@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"math/bits"
 	"regexp"
 	"strconv"
 	"strings"
@@ -45,14 +46,59 @@ var (
 
 // Parse reads a number with an optional suffix. Its errors quote the text.
 func Parse(text string) (Quantity, error) {
-	if whole, err := strconv.ParseInt(text, 10, 64); err == nil && whole >= 0 {
-		return Quantity{Whole: whole}, nil
+	if q, ok := parseCommon(text); ok {
+		return q, nil
 	}
 	q, err := parse(strings.TrimSpace(text))
 	if err != nil {
 		return Quantity{}, fmt.Errorf("%.40q %w", text, err)
 	}
 	return q, nil
+}
+
+// multiplier is what a suffix means: times factor, and then over 10 to the power of places.
+type multiplier struct {
+	factor uint64
+	places int
+	unit   Unit
+}
+
+var commonSuffixes = func() map[string]multiplier {
+	known := map[string]multiplier{"m": {1, 3, Milli}}
+	for suffix := range strings.FieldsSeq("B k K M G T Ki Mi Gi Ti Pi KiB MiB GiB TiB kB KB MB GB TB") {
+		factor, unit, _ := parseSuffix(suffix)
+		known[suffix] = multiplier{factor.Num().Uint64(), 0, unit}
+	}
+	return known
+}()
+
+// parseCommon reads the usual spellings, of which a file may hold millions, without big numbers.
+func parseCommon(text string) (q Quantity, ok bool) {
+	const mostDigits = 18
+	var digits uint64
+	end, point := 0, -1
+	for ; end < len(text) && end < mostDigits; end++ {
+		if c := text[end]; c == '.' && point < 0 && end > 0 {
+			point = end
+		} else if '0' <= c && c <= '9' {
+			digits = digits*10 + uint64(c-'0')
+		} else {
+			break
+		}
+	}
+	m, known := multiplier{factor: 1}, true
+	if end < len(text) {
+		m, known = commonSuffixes[strings.TrimPrefix(text[end:], " ")]
+	}
+	if point >= 0 {
+		m.places += end - point - 1
+	}
+	high, value := bits.Mul64(digits, m.factor)
+	if end == 0 || !known || m.places > 9 || high > 0 || value > math.MaxInt64 {
+		return Quantity{}, false
+	}
+	divisor := uint64(math.Pow10(m.places))
+	return Quantity{Whole: int64(value / divisor), Nanos: int32(value % divisor * (FinestScale / divisor)), Unit: m.unit}, true
 }
 
 func parse(text string) (Quantity, error) {

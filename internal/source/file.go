@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -83,16 +82,24 @@ func (f File) Scan(read func(text io.Reader) error) error {
 		defer handle.Close()
 		stored = bufio.NewReaderSize(handle, headBytes)
 	}
-	return read(transform.NewReader(stored, unicode.BOMOverride(encoding.Nop.NewDecoder())))
+	return read(transform.NewReader(stored, decoder()))
 }
 
 // Blank reports whether the file holds nothing but white space.
 func (f File) Blank() bool { return len(f.Head) < headBytes/4 && len(bytes.TrimSpace(f.Head)) == 0 }
 
-// Text decodes data as its byte order mark says, and as UTF-8 if it has none.
+// decoder reads text as its byte order mark says, and as UTF-8 if it has none. It replaces what it cannot read, and never fails.
+func decoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// Text decodes the bytes of a file.
 func Text(data []byte) []byte {
-	// These decoders replace what they cannot read, and never fail.
-	text, _, _ := transform.Bytes(unicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	text, _, _ := transform.Bytes(decoder(), data)
+	return text
+}
+
+// String is [Text] as a string.
+func String(data []byte) string {
+	text, _, _ := transform.String(decoder(), string(data))
 	return text
 }
 

@@ -20,7 +20,7 @@ type Lines struct {
 }
 
 // NewLines starts before the first line of a stored file.
-func NewLines(name string, data []byte) *Lines { return &Lines{name: name, rest: string(Text(data))} }
+func NewLines(name string, data []byte) *Lines { return &Lines{name: name, rest: String(data)} }
 
 // Next returns the next line, trimmed, or false at the end of the file and after an error.
 func (l *Lines) Next() (string, bool) {
