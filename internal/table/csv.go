@@ -67,7 +67,9 @@ func (s *sheet) parse(text []byte, lazyQuotes bool, maxRows int) error {
 	r := csv.NewReader(bytes.NewReader(text))
 	r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.ReuseRecord = s.separator, -1, lazyQuotes, true
 	r.TrimLeadingSpace = s.separator != '\t'
-	s.rows = nil
+	s.rows, s.cutLine = nil, 0
+	// width is the number of cells in each record from the line evenFrom on.
+	width := 0
 	// Lazy quoting would let a quote that is never closed take in the rows below it.
 	swallows := func(cell string) bool { return strings.Contains(cell, "\n") && strings.ContainsRune(cell, s.separator) }
 	for cells := 0; len(s.rows) < maxRows; {
@@ -85,11 +87,24 @@ func (s *sheet) parse(text []byte, lazyQuotes bool, maxRows int) error {
 		if line == 1 && separatorLine.Match(text) {
 			continue
 		}
+		switch isLast := r.InputOffset() == int64(len(text)); {
+		case len(record) < width && isLast && text[len(text)-1] != '\n':
+			s.cutLine = line
+		case len(record) != width:
+			width, s.evenFrom = len(record), line
+		}
 		if cells += s.add(line, record); cells > maxCells {
 			return tooManyCells(s.file)
 		}
 	}
 	return nil
+}
+
+// checkEnd fails if the file stops in the middle of a row: with no line break, and with fewer cells than all the rows above.
+func (t *Table) checkEnd() {
+	if last := len(t.Rows) - 1; last > 0 && t.Rows[last].Line == t.sheet.cutLine && t.sheet.evenFrom <= t.Header.Line {
+		t.Fail(t.sheet.cutLine, -1, "the file ends in the middle of this row: is it cut off? If the row is whole, end it with a line break")
+	}
 }
 
 func unclosedQuote(file string, line int) error {

@@ -90,7 +90,8 @@ func (t *Table) Numbers(column int, whole bool) []Number {
 	var point, comma, wholeByPoint, wholeByComma bool
 	for i, row := range t.Rows {
 		r := readingsOf(row.Cell(column))
-		if t.sheet.separator == 0 && r.point == row.Cell(column) && !t.sheet.texts[[2]int{row.Line, column}] {
+		if t.sheet.separator == 0 && r.point != r.comma && r.point == row.Cell(column) &&
+			(t.sheet.decimals[cellAt{row.Line, column}] || !pointOrThousands.MatchString(r.point)) {
 			// A workbook stores numbers in one way, whatever its text cells use.
 			r.comma = r.point
 		}

@@ -17,8 +17,7 @@ import (
 
 // The limits of one file.
 const (
-	maxCells    = 100_000_000
-	maxUnpacked = 1 << 30
+	maxCells = 100_000_000
 	// headRows is how many rows that are not blank may come before the first header.
 	headRows = 50
 )
@@ -64,11 +63,16 @@ type sheet struct {
 	rows       []Row
 	// separator is 0 for a workbook.
 	separator rune
-	// texts holds the line and column of a workbook's cells that look like 1.234 and are not numbers.
-	texts map[[2]int]bool
-	// times holds those of the numbers that a workbook shows as times.
-	times map[[2]int]bool
+	// cutLine is the line of a CSV file's last row if that has no line break and is short. The rows from evenFrom to it are equally long.
+	cutLine, evenFrom int
+	// decimals holds a workbook's cells that look like 1.234 and are numbers, not text.
+	decimals map[cellAt]bool
+	// times holds the numbers that a workbook shows as times.
+	times map[cellAt]bool
 }
+
+// cellAt is the place of a cell: a line from 1, and a column from 0.
+type cellAt struct{ line, column int }
 
 // Read returns the tables of a CSV file or a workbook, in order. It is no error if there are none.
 func Read(f source.File, l Layout) ([]*Table, error) { return read(f, l, false) }
@@ -159,6 +163,7 @@ func (s *sheet) split(l Layout) []*Table {
 	for _, t := range tables {
 		t.dropRemarks()
 		t.widen()
+		t.checkEnd()
 	}
 	return tables
 }
