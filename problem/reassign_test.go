@@ -172,3 +172,29 @@ func TestTheGoalsOfReassignmentWorkedByHand(t *testing.T) {
 		assert.InDelta(t, want, goal.Value(p, p.Place(hostList{1, 1, 1})), 1e-9, goal.Name())
 	}
 }
+
+func TestANewVMIsAdmittedBesideAnOldBreachExactlyWhereItAddsNothing(t *testing.T) {
+	for name, c := range map[string]struct {
+		rule  problem.Rule
+		hosts hostList
+	}{
+		"depends":         {problem.Depends{VMs: vmList{0, 1, 3}, Others: vmList{2}, Per: "zone"}, hostList{2}},
+		"is depended on":  {problem.Depends{VMs: vmList{0, 1, 2}, Others: vmList{3}, Per: "zone"}, hostList{0, 2}},
+		"spread":          {problem.Spread{VMs: vmList{0, 1, 2, 3}, Min: 4, Per: "zone"}, hostList{1, 3}},
+		"spread a little": {problem.Spread{VMs: vmList{0, 1, 3, 4}, Min: 3, Per: "zone"}, hostList{1, 2, 3}},
+	} {
+		p, _ := zoned([]string{"V", "R", "Q", "S"}, 0, 0, 2, nowhere, 0)
+		p.Rules = []problem.Rule{c.rule}
+		m, err := problem.Compile(p)
+		require.NoError(t, err)
+		s := problem.NewState(m)
+		s.Assign(m.Homes())
+		for h := range problem.HostID(len(p.Hosts)) {
+			verdict, err := problem.Check(p, p.Place(hostList{0, 0, 2, h, 0}))
+			require.NoError(t, err)
+			assert.NotEmpty(t, verdict.Violations, name)
+			assert.Equal(t, slices.Contains(c.hosts, h), len(verdict.NewBreaches()) == 0, "%s on %d", name, h)
+			assert.Equal(t, slices.Contains(c.hosts, h), s.Admits(3, h), "%s on %d", name, h)
+		}
+	}
+}

@@ -67,6 +67,14 @@ func anyArrives(p *Problem, pl Placement, vms []VMID) bool {
 	return slices.ContainsFunc(vms, func(vm VMID) bool { return arrives(p, pl, vm) })
 }
 
+// culprits returns the VMs that take part in the breach of a rule on a whole list: of those that are
+// placed, all that run now, and the new ones that are at fault.
+func culprits(p *Problem, pl Placement, vms []VMID, atFault func(VMID) bool) []VMID {
+	return slices.DeleteFunc(slices.Clone(vms), func(vm VMID) bool {
+		return pl.Host[vm] == NoHost || p.Home(vm) == NoHost && !atFault(vm)
+	})
+}
+
 // labelled returns the name of a built-in rule.
 func labelled(kind, label string) string {
 	if label == "" {

@@ -3,7 +3,6 @@ package problem
 import (
 	"cmp"
 	"fmt"
-	"slices"
 )
 
 // Spread keeps VMs in at least Min different domains. One that has no host counts as a domain of its own.
@@ -30,19 +29,17 @@ func (s Spread) Validate(p *Problem) error {
 
 // Check implements [Rule].
 func (s Spread) Check(p *Problem, pl Placement) []Violation {
-	placed, domains := placedAmong(pl, s.VMs), len(countByPlace(p, pl, s.Per, s.VMs))
-	lack := s.Min - domains - (len(s.VMs) - len(placed))
+	placed, counts := culprits(p, pl, s.VMs, func(VMID) bool { return true }), countByPlace(p, pl, s.Per, s.VMs)
+	lack := s.Min - len(counts) - (len(s.VMs) - len(placed))
 	if lack <= 0 {
 		return nil
 	}
+	// A new VM with a domain to itself has no part in the breach.
+	crowds := func(vm VMID) bool { return counts[placeOf(p, s.Per, pl.Host[vm])] > 1 }
 	return []Violation{{
-		VMs: placed, Amount: int64(lack),
-		Message: fmt.Sprintf("%s must span at least %d of %s, but span %d", p.ListVMs(placed), s.Min, domainsNoun(s.Per), domains),
+		VMs: culprits(p, pl, placed, crowds), Amount: int64(lack),
+		Message: fmt.Sprintf("%s must span at least %d of %s, but span %d", p.ListVMs(placed), s.Min, domainsNoun(s.Per), len(counts)),
 	}}
-}
-
-func placedAmong(pl Placement, vms []VMID) []VMID {
-	return slices.DeleteFunc(slices.Clone(vms), func(vm VMID) bool { return pl.Host[vm] == NoHost })
 }
 
 func domainsNoun(per string) string {

@@ -94,3 +94,21 @@ func BenchmarkEvictions(b *testing.B) {
 		require.Empty(b, replay.Check(p, &plan.Plan{Steps: list}, end))
 	}
 }
+
+func TestATrackedRuleIsJudgedInALargePlanToo(t *testing.T) {
+	const moves = 1500
+	homes, list := make([]problem.HostID, moves), make(steps, moves)
+	for vm := range problem.VMID(moves) {
+		homes[vm], list[vm] = problem.HostID(vm), migrate(vm, problem.HostID(vm), problem.HostID(vm)+moves)
+	}
+	p := fleet(2*moves, 2, homes...)
+	p.Rules = []problem.Rule{problem.Balanced{VMs: vms{0, 1}}}
+	require.Empty(t, replay.Check(p, &plan.Plan{Steps: list}, endOf(p, list)))
+
+	// v0 stops over beside v1, and the end is the same.
+	list[0] = migrate(0, 0, 1)
+	list = append(list, migrate(0, 1, moves, 0))
+	faults := replay.Check(p, &plan.Plan{Steps: list}, endOf(p, list))
+	require.Len(t, faults, 1)
+	assert.Contains(t, faults[0].Message, "breaks balanced")
+}
