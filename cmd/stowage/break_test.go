@@ -4,6 +4,7 @@ package main
 
 import (
 	"bufio"
+	"encoding/json"
 	"io"
 	"net/http"
 	"os"
@@ -137,19 +138,19 @@ func TestSignalWhileReadingWritesNothing(t *testing.T) {
 }
 
 func TestServeEndsCleanlyOnASignal(t *testing.T) {
-	cmd := exec.CommandContext(t.Context(), "stowage", "serve", "--listen", "127.0.0.1:0")
-	stderr, err := cmd.StderrPipe()
+	cmd := exec.CommandContext(t.Context(), "stowage", "serve", "--listen", "127.0.0.1:0", "-o", "json")
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	stdout, err := cmd.StdoutPipe()
 	require.NoError(t, err)
 	require.NoError(t, cmd.Start())
-	lines := bufio.NewScanner(stderr)
-	require.True(t, lines.Scan())
-	address, listening := strings.CutPrefix(lines.Text(), "stowage: listening on ")
-	require.True(t, listening, lines.Text())
-	response, err := http.Post(address+"/v1/solve", "", strings.NewReader(servedProblem))
+	var listening struct{ URL string }
+	require.NoError(t, json.NewDecoder(stdout).Decode(&listening))
+	response, err := http.Post(listening.URL+"/v1/solve", "", strings.NewReader(servedProblem))
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 	assert.Equal(t, http.StatusOK, response.StatusCode)
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
-	assert.False(t, lines.Scan(), lines.Text())
 	assert.NoError(t, cmd.Wait())
+	assert.Equal(t, "stowage: listening on "+listening.URL+"\n", stderr.String())
 }

@@ -65,6 +65,7 @@ func run(args []string, stdout, stderr io.Writer) int {
 	root.SetArgs(args)
 	root.SetOut(out)
 	root.SetErr(stderr)
+	addBuiltins(root)
 	understood := false
 	root.PersistentPreRun = func(*cobra.Command, []string) { understood = true }
 
@@ -126,6 +127,26 @@ Exit codes: 0 all is well, 1 failure, 2 bad input or usage, 3 something is unpla
 		serveCommand(), convertCommand(), generateCommand(), solversCommand(), schemaCommand(),
 	)
 	return root
+}
+
+// addBuiltins adds cobra's help and completion, which by themselves would take any word and exit 0.
+// They write to the streams that root has now.
+func addBuiltins(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, cmd := range root.Commands() {
+		switch cmd.Name() {
+		case "help":
+			cmd.Args = func(_ *cobra.Command, topic []string) error {
+				_, _, err := root.Find(topic)
+				return err
+			}
+		case "completion":
+			cmd.RunE = func(*cobra.Command, []string) error {
+				return badInput{errors.New("name a shell: bash, zsh, fish or powershell")}
+			}
+		}
+	}
 }
 
 // version is set in a release build, with -ldflags "-X main.version=v1.2.3".

@@ -1,14 +1,13 @@
 package main
 
 import (
-	"crypto/tls"
-	"crypto/x509"
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"net"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -17,14 +16,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/stowage-solver/stowage/internal/extender"
+	"github.com/stowage-solver/stowage/internal/printable"
 	"github.com/stowage-solver/stowage/internal/server"
 	"github.com/stowage-solver/stowage/internal/source"
 )
-
-const tokenVariable = "STOWAGE_TOKEN"
-
-// wellFormedToken is long enough not to be guessed, and fits in a header.
-var wellFormedToken = regexp.MustCompile(`^[!-~]{16,}$`)
 
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -34,7 +29,8 @@ func serveCommand() *cobra.Command {
 /openapi.json describes the API. With --kubeconfig, also be a kube-scheduler extender under /extender/.
 
 Any address but loopback needs a bearer token, from --token-file or ` + tokenVariable + `, or --client-ca.
-Ctrl-C or SIGTERM lets running requests finish; a second one ends at once.`,
+Ctrl-C or SIGTERM lets running requests finish; a second one ends at once.
+With -o json, it prints {"url": ...} once it listens.`,
 		Example: `  stowage serve
   curl --data-binary @cluster.yaml 'http://localhost:8080/v1/solve?drain=esx-03&time=2s'
   stowage serve --listen :8443 --token-file token --tls-cert tls.crt --tls-key tls.key`,
@@ -44,7 +40,7 @@ Ctrl-C or SIGTERM lets running requests finish; a second one ends at once.`,
 	address := cmd.Flags().String("listen", "127.0.0.1:8080", "the `address` to listen on, as host:port; port 0 takes a free one")
 	complete(cmd, "listen", cobra.NoFileCompletions)
 	kubeconfig := cmd.Flags().String("kubeconfig", "", "watch the cluster in this `file`, read-only, and extend its scheduler")
-	limits, credentials := limitFlags(cmd), credentialFlags(cmd)
+	limits, credentials, format := limitFlags(cmd), credentialFlags(cmd), outputFlag(cmd, formatText, formatJSON)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if !cmd.Flags().Changed("default-time") {
@@ -82,10 +78,27 @@ Ctrl-C or SIGTERM lets running requests finish; a second one ends at once.`,
 		} else if bound, isTCP := listener.Addr().(*net.TCPAddr); isTCP && !bound.IP.IsLoopback() {
 			config.Log.Print("without --tls-cert, the token crosses the network in the clear")
 		}
-		config.Log.Printf("listening on %s://%s", scheme, listener.Addr())
+		url := scheme + "://" + listener.Addr().String()
+		config.Log.Print("listening on ", url)
+		if format.value == formatJSON {
+			if err := announce(cmd.OutOrStdout(), url); err != nil {
+				return err
+			}
+		}
 		return server.Serve(ctx, listener, config)
 	}
 	return cmd
+}
+
+// announce tells the program that started the server where it listens, without waiting for the command to end.
+func announce(stdout io.Writer, url string) error {
+	if err := printable.WriteJSON(stdout, map[string]string{"url": url}); err != nil {
+		return err
+	}
+	if buffer, buffered := stdout.(*bufio.Writer); buffered {
+		return buffer.Flush()
+	}
+	return nil
 }
 
 func listen(access server.Access, address string) (net.Listener, error) {
@@ -136,58 +149,4 @@ func limitFlags(cmd *cobra.Command) *server.Limits {
 	duration("max-time", "the highest `limit` that a request may name", &limits.MaxTime)
 	duration("grace", "the `time` that running requests get at shutdown", &limits.Grace)
 	return &limits
-}
-
-// credentialFiles are the files that say who may call.
-type credentialFiles struct{ token, certificate, key, clientCA string }
-
-func credentialFlags(cmd *cobra.Command) *credentialFiles {
-	files := &credentialFiles{}
-	cmd.Flags().StringVar(&files.token, "token-file", "", "require the bearer token in this `file` (default $"+tokenVariable+")")
-	cmd.Flags().StringVar(&files.certificate, "tls-cert", "", "serve HTTPS with the certificate in this PEM `file`")
-	cmd.Flags().StringVar(&files.key, "tls-key", "", "the PEM `file` with the certificate's key")
-	cmd.Flags().StringVar(&files.clientCA, "client-ca", "", "in place of the token, accept client certificates from the CA in this PEM `file`")
-	return files
-}
-
-func (f *credentialFiles) access() (access server.Access, err error) {
-	token, required := os.LookupEnv(tokenVariable)
-	origin := tokenVariable
-	if f.token != "" {
-		data, err := os.ReadFile(f.token)
-		if err != nil {
-			return access, fmt.Errorf("--token-file: %w", err)
-		}
-		token, required, origin = string(source.Text(data)), true, f.token
-	}
-	if access.Token = strings.TrimSpace(token); required && !wellFormedToken.MatchString(access.Token) {
-		return access, fmt.Errorf("%s: a token is 16 or more ASCII characters without spaces, as from 'openssl rand -hex 32'", origin)
-	}
-	access.TLS, err = f.tlsConfig()
-	return access, err
-}
-
-// tlsConfig is nil for plain HTTP.
-func (f *credentialFiles) tlsConfig() (*tls.Config, error) {
-	switch {
-	case f.certificate == "" && f.key == "" && f.clientCA == "":
-		return nil, nil
-	case f.certificate == "" || f.key == "":
-		return nil, errors.New("HTTPS and --client-ca need both --tls-cert and --tls-key")
-	}
-	pair, err := tls.LoadX509KeyPair(f.certificate, f.key)
-	if err != nil {
-		return nil, fmt.Errorf("--tls-cert and --tls-key: %w", err)
-	}
-	config := &tls.Config{Certificates: []tls.Certificate{pair}}
-	if f.clientCA != "" {
-		authorities, err := os.ReadFile(f.clientCA)
-		if err != nil {
-			return nil, fmt.Errorf("--client-ca: %w", err)
-		}
-		if config.ClientCAs = x509.NewCertPool(); !config.ClientCAs.AppendCertsFromPEM(authorities) {
-			return nil, fmt.Errorf("--client-ca: %s holds no PEM certificate", f.clientCA)
-		}
-	}
-	return config, nil
 }
