@@ -82,6 +82,36 @@ func BenchmarkPolicies(b *testing.B) {
 	}
 }
 
+// BenchmarkHeldOut replays traces on which no constant of a policy was tuned.
+func BenchmarkHeldOut(b *testing.B) {
+	compare := func(group string, s *simulate.Scenario) {
+		for _, name := range []string{"auto", "hsdp", "lr-mmt"} {
+			b.Run(group+"/"+name, func(b *testing.B) { replayUnder(b, simulate.Run, s, policyNamed(b, name, false)) })
+		}
+	}
+	compare("google-2011", onDefaultHosts(b, "google-2011.tar.gz"))
+	for _, kind := range []string{"daily", "ehealth", "ubiquitous"} {
+		loads, err := trace.Generate(kind, 1000, 288, 2)
+		require.NoError(b, err)
+		s, err := loads.Scenario(nil)
+		require.NoError(b, err)
+		compare(kind, s)
+	}
+}
+
+// BenchmarkTraceLoad reads public traces.
+func BenchmarkTraceLoad(b *testing.B) {
+	for _, name := range []string{"planetlab/20110303", "bitbrains-day.tar.gz", "google-2011.tar.gz", "huawei"} {
+		path := public(b, "traces/"+name)
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				_, err := trace.Load(path)
+				require.NoError(b, err)
+			}
+		})
+	}
+}
+
 // BenchmarkLargeDay replays a day of 100,000 VMs under our own policy.
 func BenchmarkLargeDay(b *testing.B) {
 	loads, err := trace.Generate("daily", 100_000, 288, 1)

@@ -56,9 +56,6 @@ func (d *Dispatcher) nextStep() {
 	}
 }
 
-// Busy reports whether a host can begin no further migration in this step.
-func (d *Dispatcher) Busy(h problem.HostID) bool { return d.ready[h] >= d.fleet.Step }
-
 // Host returns where a VM is after the moves dispatched so far.
 func (d *Dispatcher) Host(vm problem.VMID) problem.HostID { return d.state.Host(problem.Unit(vm)) }
 

@@ -122,6 +122,7 @@ var tables = []table{
 		gainOver("fcfs"), gainOver("max-min"), {"Baselines dominated", "{dominated}"},
 	}},
 	{name: "policies", bench: "Policies", seconds: 15, columns: []column{energy, migrations, unserved, took}},
+	{name: "held-out", bench: "HeldOut", seconds: 14, columns: []column{energy, migrations, unserved, took}},
 	{name: "large-day", bench: "LargeDay", seconds: 58, columns: []column{energy, unserved, took}},
 	{name: "cloudsim", bench: "CloudSim", seconds: 5, columns: []column{energy, migrations, {"SLAV, millionths", "{SLAV-ppm:1}"}, unserved, took}},
 	{name: "forecasts", bench: "WBF", seconds: 6, columns: []column{energy, migrations, {"SLATAH", "{SLATAH-%:1}%"}, unserved}},

@@ -167,7 +167,10 @@ func (g *gatherer) stream(name string, r io.Reader) error {
 	var head bytes.Buffer
 	f, err := source.Stream(name, io.TeeReader(io.LimitReader(r, sniffBytes), &head))
 	if err == nil && head.Len() == sniffBytes {
-		if _, err := formatOf(f); err != nil && !table.IsWorkbook(f) {
+		if kind, err := formatOf(f); err == nil {
+			// What is read is then over the limit, and the format's reader refuses it.
+			r = io.LimitReader(r, kind.maxBytes)
+		} else if !table.IsWorkbook(f) {
 			return err
 		}
 		f, err = source.Stream(name, io.MultiReader(&head, r))

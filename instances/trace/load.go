@@ -14,17 +14,19 @@ type format struct {
 	name      string
 	recognize func(source.File) bool
 	read      func(*Trace, []source.File) error
+	// maxBytes limits one file.
+	maxBytes int64
 }
 
 var formats = []format{
-	{"PlanetLab", isSeries(1), readSeries(1)},
-	{"Google", isSeries(2), readSeries(2)},
-	{"Bitbrains or Materna", isGWA, readGWA},
-	{"Azure readings", isAzureReadings, readSamples(1, 0, 4)},
-	{"Azure VM table", isAzureTable, readAzureTable},
-	{"Alibaba machine usage", isAlibabaUsage, readSamples(0, 1, 2)},
-	{"arrivals", isArrivals, readArrivals},
-	{"usage table", isUsage, readUsage},
+	{"PlanetLab", isSeries(1), readSeries(1), maxSeriesBytes},
+	{"Google", isSeries(2), readSeries(2), maxSeriesBytes},
+	{"Bitbrains or Materna", isGWA, readGWA, source.MaxBytes},
+	{"Azure readings", isAzureReadings, readSamples(1, 0, 4), source.MaxBytes},
+	{"Azure VM table", isAzureTable, readAzureTable, source.MaxBytes},
+	{"Alibaba machine usage", isAlibabaUsage, readSamples(0, 1, 2), source.MaxBytes},
+	{"arrivals", isArrivals, readArrivals, source.MaxBytes},
+	{"usage table", isUsage, readUsage, source.MaxBytes},
 }
 
 func formatOf(f source.File) (format, error) {

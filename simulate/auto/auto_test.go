@@ -3,11 +3,13 @@ package auto_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/stowage-solver/stowage/instances/trace"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/simulate"
 	"github.com/stowage-solver/stowage/simulate/auto"
@@ -65,5 +67,42 @@ func TestALastingRiseIsRelieved(t *testing.T) {
 	for _, rise := range []int{30, 45} {
 		assert.Positive(t, o.Timeline[rise].Unserved)
 		assert.Less(t, o.Timeline[rise+3].Unserved, 0.005)
+	}
+}
+
+func TestOnlyMovesThatFitTheStepAreAdvised(t *testing.T) {
+	s := steady()
+	for vm := range s.Problem.VMs {
+		s.Problem.VMs[vm].MoveSeconds = 200
+	}
+	o, err := simulate.Run(t.Context(), s, auto.New())
+	require.NoError(t, err)
+	assert.Zero(t, o.Refused)
+	assert.LessOrEqual(t, o.Timeline[59].Hosts, 6)
+}
+
+func TestNewVMsAreTakenToBeLikeEarlierOnes(t *testing.T) {
+	s := steady()
+	s.Problem.Current = nil
+	for vm := range s.Loads {
+		s.Loads[vm] = simulate.Load{First: vm / 4, CPU: slices.Repeat([]float32{500}, 20)}
+	}
+	o, err := simulate.Run(t.Context(), s, auto.New())
+	require.NoError(t, err)
+	for step, point := range o.Timeline[3:] {
+		assert.Zero(t, point.Unserved, step+3)
+	}
+}
+
+func TestAMorningsRiseStartsFewHosts(t *testing.T) {
+	day, err := trace.Generate("daily", 2000, 80, 5)
+	require.NoError(t, err)
+	s, err := day.Scenario(nil)
+	require.NoError(t, err)
+	o, err := simulate.Run(t.Context(), s, auto.New())
+	require.NoError(t, err)
+	// Hosts are packed in every sixth step, and the load grows by a tenth meanwhile.
+	for step := 54; step < 72; step += 6 {
+		assert.Less(t, 2*o.Timeline[step+5].Hosts, 3*o.Timeline[step].Hosts, step)
 	}
 }

@@ -20,8 +20,24 @@ func (a *average) add(sample, weight, missWeight float64) {
 	a.squaredMiss += missWeight * (miss*miss - a.squaredMiss)
 }
 
-// catchUp takes in the samples that are new since the last call, and forecasts the next.
-func (o *outlook) catchUp(history []float32, size float64) {
+// newcomers follows the share of their size that VMs have asked for in their first step.
+type newcomers struct {
+	average
+	seen int
+}
+
+// firstGuess stands for one such VM, until there are others.
+var firstGuess = newcomers{average{level: 0.3, squaredMiss: 0.04}, 1}
+
+func (n *newcomers) add(share float64) {
+	n.seen++
+	weight := max(1/float64(n.seen), missWeight)
+	n.average.add(share, weight, weight)
+}
+
+// catchUp takes in the samples that are new since the last call, and forecasts the next. A VM with no
+// past is taken to be like other newcomers.
+func (o *outlook) catchUp(history []float32, size float64, others *newcomers) {
 	if len(history) < o.seen {
 		*o = outlook{}
 	}
@@ -29,6 +45,7 @@ func (o *outlook) catchUp(history []float32, size float64) {
 		sample := float64(x)
 		o.ceiling = max(o.ceiling, sample)
 		if o.seen++; o.seen == 1 {
+			others.add(min(1, sample/max(size, 1)))
 			doubt := 0.4*sample + 0.03*size
 			o.slow = average{sample, doubt * doubt}
 			o.quick = o.slow
@@ -38,22 +55,22 @@ func (o *outlook) catchUp(history []float32, size float64) {
 		o.slow.add(sample, max(young, slowWeight), max(young, missWeight))
 		o.quick.add(sample, max(young, quickWeight), max(young, missWeight))
 	}
-	o.mean, o.variance = o.forecast(size)
+	if o.seen == 0 {
+		o.spread = spread{others.level * size, others.squaredMiss * size * size}
+	} else {
+		o.spread = o.forecast(size)
+	}
 	o.ceiling = max(o.ceiling, size)
 }
 
-// forecast returns the mean and variance of the next sample. A VM with no past is guessed from its size.
-func (o *outlook) forecast(size float64) (mean, variance float64) {
-	if o.seen == 0 {
-		return 0.3 * size, 0.04 * size * size
-	}
+func (o *outlook) forecast(size float64) spread {
 	best := o.slow
 	if o.quick.squaredMiss < o.slow.squaredMiss {
 		best = o.quick
 	}
 	// A VM that has been quiet may still burst.
 	burst := burstShare * max(0, size-best.level)
-	return best.level, max(best.squaredMiss, burst*burst)
+	return spread{best.level, max(best.squaredMiss, burst*burst)}
 }
 
 // spread is a sum of independent forecasts.

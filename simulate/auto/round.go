@@ -19,9 +19,10 @@ type round struct {
 	byEfficiency []hostID
 
 	// vms has every VM, but is up to date only for the present ones.
-	vms     []outlook
-	hosts   []host
-	present int
+	vms       []outlook
+	hosts     []host
+	newcomers newcomers
+	present   int
 	// budget is the moves that closing hosts may take. With none, hosts are only relieved.
 	budget float64
 }
@@ -37,6 +38,7 @@ type host struct {
 
 func newRound(f *simulate.Fleet, lean bool) *round {
 	r := &round{dispatcher: simulate.NewDispatcher(f), vms: make([]outlook, len(f.Problem.VMs)), hosts: make([]host, len(f.Problem.Hosts))}
+	r.newcomers = firstGuess
 	delay, efficiency := 0.0, make([]float64, len(r.hosts))
 	for h := range hostID(len(r.hosts)) {
 		r.hosts[h].capacity, efficiency[h] = f.Capacity(h), f.Capacity(h)/max(watts(f, h), 1e-9)
@@ -63,14 +65,14 @@ func (r *round) survey(c *simulate.Cluster) {
 		h := &r.hosts[i]
 		*h = host{capacity: h.capacity, residents: h.residents[:0]}
 	}
-	for _, vm := range c.Waiting {
-		r.vms[vm].catchUp(c.History[vm], c.Size(vm))
-	}
 	for _, vm := range running {
 		outlook, h := &r.vms[vm], &r.hosts[c.Host[vm]]
-		outlook.catchUp(c.History[vm], c.Size(vm))
+		outlook.catchUp(c.History[vm], c.Size(vm), &r.newcomers)
 		h.load.add(outlook.spread)
 		h.residents, h.ceiling = append(h.residents, vm), h.ceiling+outlook.ceiling
+	}
+	for _, vm := range c.Waiting {
+		r.vms[vm].catchUp(c.History[vm], c.Size(vm), &r.newcomers)
 	}
 	for h := range hostID(len(r.hosts)) {
 		r.hosts[h].atRisk = r.needsRelief(h)

@@ -88,13 +88,12 @@ func (r *round) search(ctx context.Context, s shard) ([]simulate.Move, error) {
 		}
 		p = p.WithoutVMs(absent)
 	}
-	work := int64(len(s.vms)) * workPerVM
+	solver := thrifty{search.Solver{Work: workPerRelief + int64(len(s.vms))*workPerVM}, r.budget == 0 && len(p.Rules) == 0}
 	for _, h := range s.hosts {
 		if r.hosts[h].atRisk {
-			work += workPerRelief
+			solver.Work, solver.onlyArrivals = solver.Work+workPerRelief, false
 		}
 	}
-	solver := search.Solver{Work: workPerRelief + work}
 	result, err := solvers.Solve(ctx, solver, p, solvers.Options{Threads: 1, Seed: uint64(r.Now)})
 	if err != nil {
 		return nil, err
