@@ -174,11 +174,4 @@ func sum(numbers []int64) int64 {
 	return total
 }
 
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
-}
-
 func ceilDiv(a, b int64) int64 { return (a + b - 1) / b }

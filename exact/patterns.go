@@ -7,6 +7,7 @@ import (
 
 	"github.com/stowage-solver/stowage/internal/intern"
 	"github.com/stowage-solver/stowage/internal/patterns"
+	"github.com/stowage-solver/stowage/internal/whole"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -54,7 +55,7 @@ func (x *relaxation) sharpen(p *part, s *problem.State, on []int64, budget *patt
 	c := x.coverOf(p, on)
 	var cost, used, grain int64
 	for _, h := range p.hosts {
-		if grain = gcd(on[h], grain); s.On(h) {
+		if grain = whole.GCD(on[h], grain); s.On(h) {
 			cost, used = cost+on[h], used+1
 		}
 	}

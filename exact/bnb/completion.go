@@ -55,7 +55,7 @@ func (r *run) completeBins() {
 	if len(m.Goals) == 0 || m.Units() > unitSetSize {
 		return
 	}
-	if form := m.Goals[0]; form.On == nil || form.Usage != nil || form.Track != nil || form.Move != 0 || form.Peak || opaque(m, 0) {
+	if form := m.Goals[0]; form.On == nil || form.Usage != nil || form.Move != 0 || opaque(m, 0) {
 		return
 	}
 	c := &completion{run: r, limit: math.MaxInt64, tried: map[remainder]int64{}, lastWork: r.budget}

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/big"
 	"slices"
 
+	"github.com/stowage-solver/stowage/internal/whole"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -170,11 +170,11 @@ const (
 
 // newFlowObjective charges for each of a run of variables.
 func newFlowObjective(first int, charges []int64, fixed int64, score func(*problem.State) int64) flowObjective {
-	divisor := new(big.Int)
+	var divisor int64
 	for _, charge := range charges {
-		divisor.GCD(nil, nil, divisor, big.NewInt(charge))
+		divisor = whole.GCD(divisor, charge)
 	}
-	o := flowObjective{fixed: fixed, step: max(divisor.Int64(), 1), scale: 1, score: score}
+	o := flowObjective{fixed: fixed, step: max(divisor, 1), scale: 1, score: score}
 	if len(charges) > 0 {
 		o.scale = max(1, float64(slices.Max(charges)/o.step)/largestFlowCost)
 	}

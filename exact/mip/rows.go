@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/stowage-solver/stowage/internal/whole"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -68,9 +69,7 @@ func (a *assignment) step(terms []term) float64 {
 		if !a.columns[t.variable].whole || size != math.Trunc(size) || size >= 1<<62 {
 			return 0
 		}
-		for rest := int64(size); rest != 0; {
-			common, rest = rest, common%rest
-		}
+		common = whole.GCD(common, int64(size))
 	}
 	return float64(common)
 }
