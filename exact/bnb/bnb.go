@@ -92,6 +92,8 @@ func (r *run) certify() solvers.Answer {
 	proved := !r.stopped && best[breaches] == 0 && r.ideal.rank[unplaced] == best[unplaced]
 	ideal := r.model.Placement(r.ideal.hosts)
 	for g, goal := range p.ActiveGoals() {
+		// Spare room is scored as a share of what is free once every VM is placed.
+		proved = proved && (best[unplaced] == 0 || r.model.Goals[g].Spare == nil)
 		switch value := goal.Value(p, answer.Placement); {
 		case proved && compareScores(r.ideal.rank.goal(g), best.goal(g)) == 0:
 			answer.Bounds[g] = value
