@@ -201,7 +201,7 @@ func (c *cellPool) valueByPatterns() (best patterns.Valuation, found bool) {
 		}
 	}
 	tightest := 0.0
-	patterns.New(endless, nil, cost, patterns.NewBudget(context.Background(), 20_000_000, 1)).Converge(false, func(v patterns.Valuation) bool {
+	patterns.New(endless, nil, cost, patterns.NewBudget(context.Background(), 20_000_000, 1)).Converge(false, func(v patterns.Valuation) {
 		supply := 1.0
 		for k, kind := range c.Kinds {
 			supply += float64(kind.Count) * float64(v.Most[k])
@@ -209,8 +209,7 @@ func (c *cellPool) valueByPatterns() (best patterns.Valuation, found bool) {
 		if tightness := float64(v.Total) / supply; tightness > tightest && supply < 1<<62 {
 			best, tightest = v, tightness
 		}
-		return false
-	})
+	}, func(bool) bool { return false })
 	return best, tightest > 0
 }
 

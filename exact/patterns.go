@@ -70,12 +70,15 @@ func (x *relaxation) sharpen(p *part, s *problem.State, on []int64, budget *patt
 	}
 	solver := patterns.New(x.instanceOf(c, classes, byRules), knownPatterns(s, c, classes), float64(cost), budget)
 	rows := len(c.rows)
-	converged := solver.Converge(dive, func(v patterns.Valuation) bool {
+	lowest := math.Inf(-1)
+	converged := solver.Converge(dive, func(v patterns.Valuation) {
 		c.rows = append(c.rows[:rows], row{v.Total, v.Most})
-		bound = max(bound, c.cheapest())
-		// The program's value only falls, so once it rounds up to the bound, the bound is final.
-		return bound >= cost || (!dive || solver.DivesAnyway()) && math.Ceil(solver.Value()/float64(grain)-0.02)*float64(grain) <= float64(bound) ||
-			solver.Value()-0.02*float64(grain) < lowestValue(v, c) && solver.Value() <= float64(bound)
+		bound, lowest = max(bound, c.cheapest()), lowestValue(v, c)
+	}, func(exact bool) bool {
+		// The program's value only falls, so once it rounds up to the bound, the bound is final. A dive
+		// does better from the optimum, if that is in reach.
+		value := solver.Value() - 0.02*float64(grain)
+		return bound >= cost || math.Ceil(value/float64(grain))*float64(grain) <= float64(bound) && (!dive || !exact || value < lowest)
 	})
 	p.patternBound = bound
 	if !dive || bound >= cost || solver.Value() > float64(cost)-0.97*float64(grain) || !converged && solver.Value() > float64(cost)-2*float64(grain) {

@@ -11,23 +11,33 @@ import (
 
 // shrinkFleet lowers a goal that charges for the hosts left on, by closing and trading hosts.
 func (w *worker) shrinkFleet() {
-	form := &w.s.Goals[w.stage.goal]
-	c := closer{batch: w.s.Hosts(), effort: 1, failures: make([]float32, w.s.Hosts())}
-	mixed := w.mixedFleet()
+	c := newCloser(w.s.Hosts())
+	w.shrink(&c, func(margin float64) []problem.HostID {
+		w.spend(300 * w.s.Hosts())
+		return heuristics.CheapestFleet(w.s.Model, w.stage.goal, margin, func(h problem.HostID) bool { return w.anchored[h] })
+	})
+}
+
+// shrink works on the open and spare hosts, given a way to order them by how well they supply the demand.
+func (w *worker) shrink(c *closer, cheapest func(margin float64) []problem.HostID) {
+	form, mixed := &w.s.Goals[w.stage.goal], w.mixedFleet()
 	for _, margin := range []float64{1.1, 1.02, 1.005} {
 		if mixed && w.carryOn() {
-			w.refit(margin)
+			w.refit(cheapest(margin), margin)
 		}
 	}
 	const mostIdleRounds = 300
 	for round, idle := 0, 0; w.carryOn() && idle < mostIdleRounds; round++ {
-		if round%16 == 15 && (form.Usage != nil || form.Intricate()) {
+		if round%16 == 15 && w.outside == nil && (form.Usage != nil || form.Intricate()) {
 			w.anneal(int64(c.effort * workPerUnit * 16))
 		}
 		w.closeEmptyHosts()
 		var closings, openings []problem.HostID
 		if !mixed || c.batch > 1 || round%4 == 0 {
-			closings = w.chooseClosings(c.batch, c.failures)
+			closings, c.closable = w.chooseClosings(c.batch, c.failures)
+		}
+		if w.outside != nil && c.closable == 0 && (!mixed || round > 16) {
+			return
 		}
 		if len(closings) == 0 {
 			closings, openings = w.chooseTrade(c.failures)
@@ -35,7 +45,7 @@ func (w *worker) shrinkFleet() {
 		if idle++; len(closings) > 0 {
 			idle = 0
 			// Where it matters which host goes, try many briefly before any for long.
-			w.tryClosing(&c, closings, openings, mixed || w.team.movable)
+			w.tryClosing(c, closings, openings, mixed || w.team.movable)
 		}
 	}
 }
@@ -45,14 +55,25 @@ type closer struct {
 	batch    int
 	effort   float64
 	failures []float32
+	// closable counts the hosts whose room the others could spare.
+	closable int
+	// thrift scales the price of moves. It falls while many hosts are closable and yet none closes.
+	thrift float64
+}
+
+func newCloser(hosts int) closer {
+	return closer{batch: hosts, effort: 1, thrift: 1, failures: make([]float32, hosts)}
 }
 
 func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choosy bool) {
-	w.movePrice = fullMovePrice / math.Sqrt(c.effort)
-	w.brisk = w.brisk && c.effort < briskEffort
+	w.movePrice = fullMovePrice / math.Sqrt(c.effort) * c.thrift
+	w.brisk = w.brisk && c.effort < briskEffort && c.thrift > briskThrift
 	w.swapHosts(closings, openings)
 	began, work := w.spent, int64(c.effort*workPerUnit*float64(len(w.pool)+4))
 	planned := len(w.switched)
+	if c.thrift < 1 && len(closings) > 1 {
+		w.smooth()
+	}
 	repaired := w.repair(work)
 	for _, change := range w.switched[planned:] {
 		// This host was opened for a unit that had nowhere else to go, and would be again.
@@ -76,6 +97,10 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 		}
 	default:
 		growth := float64(budgetGrowth)
+		if w.team.movable && w.s.Problem.MaxMoves == nil && c.closable > 1+len(w.open.hosts)/200 && 4*len(closings) <= c.closable+3 {
+			c.thrift = max(c.thrift/2, 0.01)
+			growth, c.batch = 1.25, max(c.batch, c.closable/4)
+		}
 		if c.batch = max(1, len(closings)/2); len(closings) == 1 || len(openings) > 0 {
 			c.failures[closings[0]]++
 			if choosy {
@@ -88,14 +113,14 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 	}
 }
 
-// mixedFleet reports whether hosts differ in room, in cells or in what the stage's goal charges for them.
+// mixedFleet reports whether the open and spare hosts differ in room, in cells or in what the stage's goal charges for them.
 func (w *worker) mixedFleet() bool {
-	for h := range problem.HostID(w.s.Hosts()) {
-		if w.hostCost(w.stage.goal, h) != w.hostCost(w.stage.goal, 0) || !slices.Equal(w.s.Room(h), w.s.Room(0)) || w.s.Division(h) != w.s.Division(0) {
-			return true
-		}
-	}
-	return false
+	hosts := slices.Concat(w.open.hosts, w.spare.hosts)
+	return slices.ContainsFunc(hosts, func(h problem.HostID) bool {
+		first := hosts[0]
+		return w.hostCost(w.stage.goal, h) != w.hostCost(w.stage.goal, first) || !slices.Equal(w.s.Room(h), w.s.Room(first)) ||
+			w.s.Division(h) != w.s.Division(first)
+	})
 }
 
 // hostCost estimates what a goal charges for having a host on and well used.
@@ -134,17 +159,18 @@ func (w *worker) closeEmptyHosts() {
 }
 
 // refit changes over to the hosts that supply the demand, with a margin, most cheaply.
-func (w *worker) refit(margin float64) {
+func (w *worker) refit(cheapest []problem.HostID, margin float64) {
 	s := w.s
-	need := make([]float64, s.Width())
+	need, units := make([]float64, s.Width()), 0
 	for _, h := range w.open.hosts {
+		units += len(s.Residents(h))
 		for r, slack := range w.slackOf(h) {
 			need[r] += (margin - 1e-9) * float64(w.roomOf(h, r)-slack)
 		}
 	}
 	var closings, openings []problem.HostID
 	var saving int64
-	for _, h := range heuristics.CheapestFleet(s.Model, w.stage.goal, margin, func(h problem.HostID) bool { return w.anchored[h] }) {
+	for _, h := range cheapest {
 		wanted := w.anchored[h] || slices.Max(need) > 0
 		switch {
 		case wanted && w.spare.has(h):
@@ -158,14 +184,13 @@ func (w *worker) refit(margin float64) {
 			}
 		}
 	}
-	w.spend(300 * s.Hosts())
 	if saving <= 0 {
 		return
 	}
 	w.movePrice = fullMovePrice * (margin - 1) * 10
 	w.swapHosts(closings, openings)
 	w.smooth()
-	w.conclude(s.Moved() <= w.moveLimit && (w.repair(workPerUnit*int64(len(w.pool)+s.Units()/8+4)) || w.spill()))
+	w.conclude(s.Moved() <= w.moveLimit && (w.repair(workPerUnit*int64(len(w.pool)+units/8+4)) || w.spill()))
 }
 
 // swapHosts starts a transaction that closes some hosts and opens others, whose units go back.
@@ -220,8 +245,8 @@ func (w *worker) reluctance(h problem.HostID, failures []float32) float64 {
 }
 
 // chooseClosings returns up to so many hosts whose room the others can spare. Of many, it returns
-// only half, as the last few are much the hardest.
-func (w *worker) chooseClosings(most int, failures []float32) []problem.HostID {
+// only half, as the last few are much the hardest. It also counts all that they can spare.
+func (w *worker) chooseClosings(most int, failures []float32) (closings []problem.HostID, closable int) {
 	type ranked struct {
 		host       problem.HostID
 		reluctance float64
@@ -244,7 +269,6 @@ func (w *worker) chooseClosings(most int, failures []float32) []problem.HostID {
 	}
 	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(a.reluctance, b.reluctance) })
 	w.spend(10*len(w.open.hosts) + 150*len(order))
-	var closings []problem.HostID
 	moves := 0
 	for _, candidate := range order {
 		h := candidate.host
@@ -256,5 +280,5 @@ func (w *worker) chooseClosings(most int, failures []float32) []problem.HostID {
 		}
 		closings, moves = append(closings, h), moves+w.movesToEmpty(h)
 	}
-	return closings[:min(most, (len(closings)+1)/2)]
+	return closings[:min(most, (len(closings)+1)/2)], len(closings)
 }

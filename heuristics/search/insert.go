@@ -202,7 +202,7 @@ func (w *worker) openFor(u problem.Unit) bool {
 // recall brings back those of a reopened host's own units that it can take.
 func (w *worker) recall(h problem.HostID) {
 	for _, u := range w.natives[h] {
-		if w.accepts(u, h) {
+		if !w.beyond(u) && w.accepts(u, h) {
 			w.move(u, h)
 		}
 	}
@@ -210,7 +210,7 @@ func (w *worker) recall(h problem.HostID) {
 
 // immobile reports whether a placed unit must stay where it is.
 func (w *worker) immobile(u problem.Unit) bool {
-	return w.s.Fixed(u) || w.rooted(u) && w.s.Host(u) == w.s.Home(u)
+	return w.s.Fixed(u) || w.beyond(u) || w.rooted(u) && w.s.Host(u) == w.s.Home(u)
 }
 
 // spill ends the overloads that a repair left, by opening hosts for the units that cause them.

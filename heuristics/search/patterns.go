@@ -22,7 +22,9 @@ func (t *team) usePatterns(deadline time.Time, timed bool) {
 	ctx, cancel := t.ctx, func() {}
 	brief := &stage{goal: 0, bound: t.bound(0), patience: min(patience, 8_000_000), budget: 40_000_000}
 	if timed {
+		// The search of a large fleet needs most of the time, and the program no more than for a small one.
 		left := time.Until(deadline)
+		left -= min(left*2/3, time.Duration(s.Units())*30*time.Microsecond)
 		ctx, cancel = context.WithTimeout(ctx, left*4/5)
 		brief.deadline, work = time.Now().Add(left/4), int64(left)
 	}
@@ -33,7 +35,7 @@ func (t *team) usePatterns(deadline time.Time, timed bool) {
 		return
 	}
 	before := t.best
-	if !t.reached(brief) {
+	if !t.reached(brief) && s.Units() < leastForWindows {
 		t.run(brief)
 	}
 	if !t.vet(before) || t.reached(brief) {

@@ -104,7 +104,7 @@ func (w *worker) dawdles(u problem.Unit, to problem.HostID) bool {
 
 // permits reports whether the search may end with a unit on a host, whatever the other units do.
 func (w *worker) permits(u problem.Unit, h problem.HostID) bool {
-	if !w.s.Allowed(u, h) || w.divided && !w.s.CellsHold(u, h) {
+	if !w.s.Allowed(u, h) || w.divided && !w.s.CellsHold(u, h) || w.outside != nil && w.trespasses(u, h) {
 		return false
 	}
 	t, home := w.team, w.s.Home(u)

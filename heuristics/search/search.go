@@ -98,7 +98,10 @@ func (t *team) pass(deadline time.Time, timed bool) bool {
 			st.patience, st.budget = t.defaultWork(goal)
 		}
 		before, cautionBefore := t.best, t.caution
-		exhausted := t.run(st)
+		if goal != settling {
+			t.shrinkInWindows(st)
+		}
+		exhausted := t.reached(st) || t.run(st)
 		if !t.vet(before) && t.caution != cautionBefore {
 			// What vet fell back on may have lost earlier goals too.
 			goal = settling - 1

@@ -1,15 +1,24 @@
 package search
 
-import "github.com/stowage-solver/stowage/problem"
+import (
+	"math"
 
-// smooth spreads the load of a mixed fleet before a repair, by moving each unit to where it adds
-// least to the summed squares of how far hosts are into the top part of their room.
+	"github.com/stowage-solver/stowage/problem"
+)
+
+const (
+	// topShare of a host's room counts as strained.
+	topShare = 0.1
+	// strainPerMove turns the price of a move into strain.
+	strainPerMove = 0.02
+)
+
+// smooth spreads the load of a mixed or very full fleet before a repair, by moves and swaps that lower the summed
+// squares of how far hosts are into the top part of their room.
 //
 // The repair sees only overload, so it finds slowly that VMs which need much memory belong on the
-// hosts that have it. This measure also draws VMs towards room, and a few sweeps sort them.
+// hosts that have it. This measure also draws VMs towards room, and some sweeps sort them.
 func (w *worker) smooth() {
-	const mostSweeps, hostsPerUnit = 30, 48
-	s := w.s
 	for len(w.pool) > 0 && !w.interrupted() {
 		u := w.pool[len(w.pool)-1]
 		if w.pool = w.pool[:len(w.pool)-1]; !w.insert(u) {
@@ -17,50 +26,94 @@ func (w *worker) smooth() {
 			return
 		}
 	}
-	for sweep, moved := 0, s.Units(); sweep < mostSweeps && moved*200 > s.Units() && len(w.overloaded.hosts) > 0; sweep++ {
-		moved = 0
-		for u := problem.Unit(0); int(u) < s.Units() && !w.interrupted(); u++ {
-			from := s.Host(u)
-			rationed := s.Home(u) == from && w.moveLimit < s.Units()
-			if from == problem.NoHost || !w.open.has(from) || rationed || w.immobile(u) {
-				continue
+	width := w.s.Width()
+	pair := strainedPair{a: make([]strain, width), b: make([]strain, width)}
+	// The repair does better once few hosts are overloaded, or a sweep gains little of what they cost.
+	for 10*len(w.overloaded.hosts) > len(w.open.hosts) && !w.interrupted() {
+		gain := 0.0
+		for _, a := range w.open.hosts {
+			for i := 0; i < (len(w.s.Residents(a))+3)/4 && !w.interrupted(); i++ {
+				gain += w.ease(&pair, a, pick(&w.random, w.open.hosts))
 			}
-			// A VM at home moves only for a clear gain.
-			best, bestRise := from, -w.strainRise(from, s.Demand(u), -1)
-			if s.Home(u) == from {
-				bestRise /= 2
+		}
+		left := 0.0
+		for _, h := range w.overloaded.hosts {
+			left += w.readStrain(pair.a, h)
+			for r, slack := range w.slackOf(h) {
+				left -= pair.a[r].cost(float64(min(slack, 0)))
 			}
-			for _, h := range w.sample(hostsPerUnit, w.tightest(s.Demand(u))) {
-				rise := w.strainRise(h, s.Demand(u), 1)
-				if rise < bestRise && h != from && w.permits(u, h) && w.couldHold(h, u) && s.Admits(u, h) {
-					best, bestRise = h, rise
-				}
-			}
-			if w.spend(hostsPerUnit * (4 + 3*s.Width())); best != from {
-				w.move(u, best)
-				moved++
-			}
+		}
+		if gain <= left/20 {
+			return
 		}
 	}
 }
 
-// strainRise returns the change in a host's strain as it gains a demand, or with sign -1 loses it.
-func (w *worker) strainRise(h problem.HostID, demand []int64, sign int64) float64 {
-	const top = 0.1
-	rise, rooms := 0.0, w.s.Room(h)
+// strain is how far a host is into the top part of its room for one resource, and what the square of that counts.
+type strain struct{ depth, weight float64 }
+
+type strainedPair struct{ a, b []strain }
+
+// readStrain fills in a host's strains and returns their summed cost.
+func (w *worker) readStrain(strains []strain, h problem.HostID) float64 {
+	sum, rooms := 0.0, w.s.Room(h)
 	for r, slack := range w.slackOf(h) {
 		room := float64(rooms[r] + 1)
-		before := top*room - float64(slack)
-		after := before + float64(sign*demand[r])
-		before, after = positive(before), positive(after)
-		rise += (after*after - before*before) * w.perUnit[r] / room
+		strains[r] = strain{depth: topShare*room - float64(slack), weight: w.perUnit[r] / room}
+		sum += strains[r].cost(0)
 	}
-	return rise
+	return sum
 }
 
-func positive(x float64) float64 {
-	if x > 0 {
-		return x
+func (st strain) cost(load float64) float64 {
+	depth := positive(st.depth + load)
+	return depth * depth * st.weight
+}
+
+func positive(x float64) float64 { return (x + math.Abs(x)) / 2 }
+
+// ease sends a random unit of one host to another, for whichever of its units or none lowers their strain
+// most, and returns the gain.
+func (w *worker) ease(pair *strainedPair, a, b problem.HostID) float64 {
+	s, residents := w.s, w.s.Residents(a)
+	w.spend(40 + 10*s.Width())
+	if a == b || len(residents) == 0 {
+		return 0
 	}
-	return 0
+	u, before := pick(&w.random, residents), w.readStrain(pair.a, a)
+	if before == 0 || w.immobile(u) || !w.permits(u, b) || !w.couldHold(b, u) {
+		return 0
+	}
+	before += w.readStrain(pair.b, b)
+	best, bestCost, going := problem.NoUnit, before*(1-1e-6), s.Demand(u)
+	try := func(v problem.Unit) bool {
+		cost := 0.0
+		for r, coming := range w.demandOf(v) {
+			flow := float64(going[r] - coming)
+			cost += pair.a[r].cost(-flow) + pair.b[r].cost(flow)
+		}
+		if cost >= bestCost {
+			return false
+		}
+		moves := w.extraMoves(u, b) + w.extraMoves(v, a)
+		if cost += float64(moves) * w.movePrice * strainPerMove; cost >= bestCost || moves > 0 && w.moveLimit < s.Units() ||
+			v != problem.NoUnit && (w.immobile(v) || !w.couldHold(a, v)) || !w.admitsExchange(a, b, single(u), single(v)) {
+			return false
+		}
+		best, bestCost = v, cost
+		return true
+	}
+	found, others := try(problem.NoUnit), s.Residents(b)
+	if len(others) > mostSingles {
+		others = others[w.random.below(len(others)-mostSingles+1):][:mostSingles]
+	}
+	for _, v := range others {
+		found = try(v) || found
+	}
+	w.spent += int64(len(others) * (3 + 3*s.Width()))
+	if !found {
+		return 0
+	}
+	w.trade(u, b, best)
+	return before - bestCost
 }

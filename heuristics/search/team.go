@@ -18,6 +18,9 @@ type stage struct {
 	// A stage has either a deadline, or limits on work without gain and on work in all.
 	deadline         time.Time
 	patience, budget int64
+	// windows, if any, are shared among the workers, which give each windowWork for each of its units.
+	windows    [][]problem.HostID
+	windowWork int64
 }
 
 // solution is a placement of units with its score. No slice changes once it is made.
@@ -128,7 +131,9 @@ func (t *team) run(st *stage) (exhausted bool) {
 		})
 	}
 	group.Wait()
-
+	if st.windows != nil {
+		t.mergeWindows()
+	}
 	t.lead().adopt(t.best)
 	return !t.over
 }
@@ -162,7 +167,7 @@ func (t *team) confer() {
 	t.spell = min(t.spell*3/2, 4_000_000+int64(t.model.Units())*100)
 	var winner *worker
 	for _, w := range t.workers {
-		if w.score.compare(t.best.score, st.goal) < 0 && (winner == nil || slices.Compare(w.score, winner.score) < 0) {
+		if st.windows == nil && w.score.compare(t.best.score, st.goal) < 0 && (winner == nil || slices.Compare(w.score, winner.score) < 0) {
 			winner = w
 		}
 	}

@@ -25,13 +25,19 @@ const (
 	// falls as repairs fail, since the goals before moves come first.
 	fullMovePrice = 3
 	// briskEffort is the effort past which closing a host matters more than a short plan.
-	briskEffort = 64
+	// So it does once the price of moves has fallen to briskThrift of what it was.
+	briskEffort, briskThrift = 64, 0.3
 	// rivalWeight is how much harder a unit is to place if it has a rival for each host.
 	rivalWeight = 20
 
 	// workPerUnit is the work that a first try at repair gets for each unit that it must place.
 	// Each failure multiplies it by up to budgetGrowth.
 	workPerUnit, budgetGrowth = 30_000, 2
+
+	// From leastForWindows units on, hosts close in windows, at first of firstWindow hosts in use and
+	// with windowWork for each unit.
+	leastForWindows, firstWindow = 15_000, 400
+	windowWork                   = int64(8000)
 )
 
 // These set tempering. They were chosen on the five hardest public ROADEF instances.

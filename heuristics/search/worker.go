@@ -14,6 +14,10 @@ type worker struct {
 	s      *problem.State
 	random random
 	stage  *stage
+	// index is its place in the team.
+	index int
+	// outside marks the hosts that are not in its window, and is nil unless it has one.
+	outside []bool
 
 	// score is that of the last committed placement, and trial is room for the next.
 	score, trial score
@@ -45,16 +49,20 @@ type worker struct {
 
 	// spent counts work. The worker looks up at nextLook, and meets the others at nextMeeting.
 	spent, nextLook, nextMeeting int64
+	// workLimit is where its work on a window ends.
+	workLimit int64
 	// stopped says that the stage is over, and outdone that another worker is ahead.
 	stopped, outdone bool
 	// cooling says that an annealing is under way, which gains only near its end.
 	cooling bool
 }
 
+const noLimit = math.MaxInt64
+
 func newWorker(t *team, s *problem.State, index int) *worker {
 	cells := s.Hosts() * s.Width()
 	w := &worker{
-		facts: t.facts, prices: slices.Clone(t.facts.scarcity), team: t, s: s,
+		facts: t.facts, prices: slices.Clone(t.facts.scarcity), team: t, s: s, index: index, workLimit: noLimit,
 		score: slices.Clone(t.best.score), trial: slices.Clone(t.best.score),
 		journal: newJournal(s.Model), repairer: newRepairer(s.Model), cellRepairer: newCellRepairer(s.Model),
 		open: newHostList(s.Hosts()), spare: newHostList(s.Hosts()),
@@ -80,6 +88,8 @@ func (w *worker) work(st *stage) {
 		return
 	}
 	switch {
+	case st.windows != nil:
+		w.shrinkWindows()
 	case st.goal == settling:
 		w.settle()
 	case w.s.Goals[st.goal].Peak:
@@ -114,7 +124,7 @@ func (w *worker) lookUp() {
 }
 
 // interrupted reports whether the transaction in hand should be given up.
-func (w *worker) interrupted() bool { return w.stopped || w.outdone }
+func (w *worker) interrupted() bool { return w.stopped || w.outdone || w.spent > w.workLimit }
 
 // carryOn is called between transactions. It catches up with a worker that is ahead, and reports
 // whether the stage goes on.
@@ -128,7 +138,7 @@ func (w *worker) carryOn() bool {
 		w.prepare()
 	}
 	w.outdone = false
-	return !w.stopped
+	return !w.interrupted()
 }
 
 // adopt makes a solution the committed placement. Call prepare before the next transaction.

@@ -12,19 +12,14 @@ const (
 	gradientSteps, primalWeight = 100, 2
 	// A pattern may fall short of its cost by nearShare and be added, and by activeGap and take part in the steps.
 	nearShare, activeGap = 0.005, 0.03
-	// glideShare of the budget goes to the whole program, and the rest to the dive.
-	glideShare = 0.3
 	// A round of the dive fixes fixShare of the patterns left, and all that are used nearlyWhole.
 	fixShare, nearlyWhole = 0.04, 0.98
 )
 
-// glide generates columns by gradient steps until they stop gaining or have had their share of the
-// work, and passes on each valuation that it proves. It reports whether pricing was exact by then.
-func (s *Solver) glide(willDive bool, proved func(Valuation)) (exact bool) {
-	keep, items := int64(0), len(s.in.Items)
-	if willDive {
-		keep = int64(float64(s.budget.left()) * (1 - glideShare))
-	}
+// glide generates columns by gradient steps until they stop gaining or only the work to keep is
+// left, and passes on each valuation that it proves. It reports whether pricing was exact by then.
+func (s *Solver) glide(keep int64, proved func(Valuation)) (exact bool) {
+	items := len(s.in.Items)
 	s.reach = 100
 	for last := math.Inf(1); s.budget.Spend(0) && s.budget.left() > keep; last = s.glided {
 		before := s.budget.left()

@@ -98,19 +98,19 @@ func (s *Solver) Value() float64 {
 	return s.lp.objective() * s.unit
 }
 
-// DivesAnyway reports whether [Solver.Dive] does well on a program that is not solved to the end.
-func (s *Solver) DivesAnyway() bool { return s.diffuse }
-
 // Converge generates columns until none improves the program, and reports whether it got there.
-// It passes each valuation that it proves to settled, which may say that this is near enough.
-func (s *Solver) Converge(willDive bool, settled func(Valuation) bool) bool {
-	pull := 0.7
+// It passes on each valuation that it proves, and after each pricing, exact or not, asks if that is near enough.
+func (s *Solver) Converge(willDive bool, proved func(Valuation), enough func(exact bool) bool) bool {
+	pull, keep := 0.7, int64(0)
+	// A dive by gradient steps does most of its own pricing, and one by the simplex little.
+	if willDive && s.diffuse {
+		keep = s.budget.left() / 10 * 7
+	} else if willDive {
+		keep = s.budget.left() / 5
+	}
 	if s.large {
-		// Until the steps have ended, their value may be too low, and so must settle nothing.
-		var latest *Valuation
 		s.gliding = true
-		exact := s.glide(willDive, func(v Valuation) { latest = &v })
-		if s.diffuse && (latest != nil && settled(*latest) || !exact) {
+		if exact := s.glide(keep, proved); s.diffuse && (!exact || enough(false)) {
 			return true
 		}
 		s.gliding = false
@@ -118,10 +118,13 @@ func (s *Solver) Converge(willDive bool, settled func(Valuation) bool) bool {
 	}
 	for s.lp.optimise() {
 		found, valuation, exact := s.price(pull, 0)
-		if exact && (settled(valuation) || found == 0 && pull == 0) {
+		if exact {
+			proved(valuation)
+		}
+		if exact && found == 0 && pull == 0 || enough(exact) {
 			return true
 		}
-		if !s.budget.Spend(0) {
+		if !s.budget.Spend(0) || !exact && s.budget.left() < keep {
 			break
 		}
 		if found*8 <= len(s.in.Items) {

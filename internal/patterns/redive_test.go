@@ -35,11 +35,10 @@ func TestTheGradientDivePutsCutHostsBackTogether(t *testing.T) {
 		in := cutHosts(hosts, seed)
 		dive := func() []Pattern {
 			s := New(in, nil, hosts+10, NewBudget(t.Context(), 200_000_000, 1+int(seed%2)))
-			require.True(t, s.DivesAnyway())
-			s.Converge(true, func(v Valuation) bool {
+			require.True(t, s.diffuse)
+			s.Converge(true, func(v Valuation) {
 				assert.LessOrEqual(t, v.Total, hosts*v.Most[0], "the bound is above a known packing")
-				return false
-			})
+			}, func(bool) bool { return false })
 			return s.Dive(hosts)
 		}
 		packing, packed := dive(), make([]int, len(in.Items))
