@@ -70,48 +70,97 @@ func (d *Dispatcher) Dispatch(moves []Move) (made []Move) {
 	return made
 }
 
+// route is a migration's source and target.
+type route struct{ from, to problem.HostID }
+
 // dispatch books moves in passes, as one may make room for an earlier one, and returns how many are
 // left. It takes the slice over.
 func (d *Dispatcher) dispatch(moves []Move, booked func(booking)) int {
 	moves = slices.DeleteFunc(moves, func(m Move) bool { return d.Host(m.VM) == m.To })
+	// VMs that a rule keeps together can only go as a convoy.
+	convoys := map[route][]problem.VMID{}
+	for _, m := range moves {
+		r := route{d.Host(m.VM), m.To}
+		if r.from != problem.NoHost && !d.state.Admits(problem.Unit(m.VM), m.To) && !slices.Contains(convoys[r], m.VM) {
+			convoys[r] = append(convoys[r], m.VM)
+		}
+	}
+	done := func(m Move) bool {
+		if d.movedAt[m.VM] == d.now+1 {
+			return d.Host(m.VM) == m.To
+		}
+		r, vms := route{d.Host(m.VM), m.To}, []problem.VMID{m.VM}
+		if !d.hasTime(r) {
+			return false
+		}
+		if !d.Accepts(m.VM, m.To) {
+			if vms = convoys[r]; !slices.Contains(vms, m.VM) || !d.acceptsAll(vms, r) {
+				return false
+			}
+		}
+		for _, vm := range vms {
+			booked(d.book(vm, r))
+		}
+		return true
+	}
 	for left := len(moves) + 1; len(moves) > 0 && len(moves) < left; {
 		left = len(moves)
-		moves = slices.DeleteFunc(moves, func(m Move) bool {
-			b, allowed := d.book(m)
-			if allowed {
-				booked(b)
-			}
-			return allowed
-		})
+		moves = slices.DeleteFunc(moves, done)
 	}
 	return len(moves)
 }
 
-// book makes a move if it is allowed. A host takes part in one migration at a time, so room that an
-// earlier move gives up is free by then. A VM moves once in a step.
-func (d *Dispatcher) book(m Move) (b booking, allowed bool) {
-	if d.movedAt[m.VM] == d.now+1 || !d.Accepts(m.VM, m.To) {
-		return b, false
+// acceptsAll reports whether VMs that are still at the start of a route may all be at its end.
+func (d *Dispatcher) acceptsAll(vms []problem.VMID, r route) bool {
+	if len(vms) < 2 || slices.ContainsFunc(vms, func(vm problem.VMID) bool { return d.Host(vm) != r.from }) {
+		return false
 	}
-	// The first hosts are on before the trace begins.
-	b = booking{Move: m, from: d.Host(m.VM), start: d.ready[m.To], boots: !d.on[m.To] && d.now > 0}
-	bootSeconds, migrates := d.fleet.Machines[m.To].StartSeconds, b.from != problem.NoHost
-	if b.boots {
-		b.start = max(b.start, bootSeconds)
-	}
-	if migrates {
-		// A host that takes over a step to start could otherwise never be given a VM.
-		if b.start = max(b.start, d.ready[b.from]); b.start >= d.fleet.Step && !(b.boots && b.start == bootSeconds) {
-			return b, false
+	putAll := func(h problem.HostID) {
+		for _, vm := range vms {
+			d.state.Move(problem.Unit(vm), h)
 		}
 	}
-	if d.on[m.To] = true; b.boots {
-		d.ready[m.To] = bootSeconds
+	excess := d.state.Excess()
+	putAll(problem.NoHost)
+	defer putAll(r.from)
+	for _, vm := range vms {
+		if !d.Accepts(vm, r.to) {
+			return false
+		}
+		d.state.Move(problem.Unit(vm), r.to)
 	}
-	if b.end = b.start + d.seconds[m.VM]; migrates && !d.fleet.ParallelMigrations {
-		d.ready[b.from], d.ready[m.To] = b.end, b.end
+	return d.state.Excess() <= excess
+}
+
+// start returns when the next move on a route can begin. A host takes part in one migration at a time,
+// so room that an earlier move gives up is free by then. The first hosts are on before the trace begins.
+func (d *Dispatcher) start(r route) (at float64, boots bool) {
+	if at, boots = d.ready[r.to], !d.on[r.to] && d.now > 0; boots {
+		at = max(at, d.fleet.Machines[r.to].StartSeconds)
 	}
-	d.movedAt[m.VM] = d.now + 1
-	d.state.Move(problem.Unit(m.VM), m.To)
-	return b, true
+	if r.from != problem.NoHost {
+		at = max(at, d.ready[r.from])
+	}
+	return at, boots
+}
+
+// hasTime reports whether a move can begin within the step. A new VM may wait for longer, and so may a
+// migration that waits only for its target to start, or a host that is slow to do so would never get one.
+func (d *Dispatcher) hasTime(r route) bool {
+	at, boots := d.start(r)
+	return at < d.fleet.Step || r.from == problem.NoHost || boots && at == d.fleet.Machines[r.to].StartSeconds
+}
+
+func (d *Dispatcher) book(vm problem.VMID, r route) booking {
+	b := booking{Move: Move{vm, r.to}, from: r.from}
+	b.start, b.boots = d.start(r)
+	if d.on[r.to] = true; b.boots {
+		d.ready[r.to] = d.fleet.Machines[r.to].StartSeconds
+	}
+	if b.end = b.start + d.seconds[vm]; r.from != problem.NoHost && !d.fleet.ParallelMigrations {
+		d.ready[r.from], d.ready[r.to] = b.end, b.end
+	}
+	d.movedAt[vm] = d.now + 1
+	d.state.Move(problem.Unit(vm), r.to)
+	return b
 }

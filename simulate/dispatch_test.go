@@ -83,3 +83,22 @@ func TestTheNetworkHasTheProblemsDistances(t *testing.T) {
 		}
 	}
 }
+
+func TestVMsThatMustShareAHostMoveAllOrNone(t *testing.T) {
+	for _, c := range []struct {
+		disk  int64
+		moves []simulate.Move
+		made  int
+	}{
+		{10, []simulate.Move{{VM: 0, To: 1}, {VM: 1, To: 1}}, 2},
+		{10, []simulate.Move{{VM: 0, To: 1}}, 0},
+		{9, []simulate.Move{{VM: 0, To: 1}, {VM: 1, To: 1}}, 0},
+	} {
+		s := pair(5)
+		s.Problem.Current[1], s.Problem.Hosts[1].Capacity[1] = 0, c.disk
+		s.Problem.Rules = []problem.Rule{problem.Together{VMs: []problem.VMID{0, 1}}}
+		o, err := simulate.Run(t.Context(), s, script{1: c.moves})
+		require.NoError(t, err)
+		assert.Equal(t, []int{c.made, len(c.moves) - c.made}, []int{o.Migrations, o.Refused})
+	}
+}

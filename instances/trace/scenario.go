@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/stowage-solver/stowage/internal/beloglazov"
@@ -44,6 +45,9 @@ func (t *Trace) scenarioOn(p *problem.Problem) (*simulate.Scenario, error) {
 		return nil, err
 	}
 	s := &simulate.Scenario{Fleet: simulate.Fleet{Problem: p, CPU: p.CPU(), Step: t.step}, Loads: make([]simulate.Load, len(p.VMs))}
+	if s.CPU < 0 || s.CPU >= len(p.Resources) || p.Resources[s.CPU].Bytes {
+		return nil, errors.New("the problem has no cpu, whose use the trace gives: add it to the hosts and VMs")
+	}
 	ids := make(map[string]problem.VMID, len(p.VMs))
 	for id, vm := range p.VMs {
 		ids[vm.Name] = problem.VMID(id)

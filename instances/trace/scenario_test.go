@@ -90,3 +90,12 @@ func TestTrafficIsPeriodicAndClustered(t *testing.T) {
 		assert.Less(t, count, largestGroup)
 	}
 }
+
+func TestMemoryIsNotTakenForCPU(t *testing.T) {
+	loaded, err := Load(stored(t, []byte("time,vm,cpu\n0,a,5%\n")))
+	require.NoError(t, err)
+	p := smallProblem()
+	p.Resources[0] = problem.Resource{Name: "memory", Bytes: true}
+	_, err = loaded.Scenario(p)
+	assert.ErrorContains(t, err, "no cpu")
+}
