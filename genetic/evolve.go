@@ -137,11 +137,7 @@ func (c Config[G]) children(ctx context.Context, breeders []Breeder[G], generati
 	}
 	var others sync.WaitGroup
 	for _, breeder := range breeders[1:] {
-		others.Add(1)
-		go func() {
-			defer others.Done()
-			work(breeder)
-		}()
+		others.Go(func() { work(breeder) })
 	}
 	work(breeders[0])
 	others.Wait()

@@ -3,6 +3,8 @@ package genetic
 import (
 	"math"
 	"slices"
+
+	"github.com/stowage-solver/stowage/internal/whole"
 )
 
 const (
@@ -114,11 +116,7 @@ func weightVectors(n, objectives int) [][]float64 {
 // coprimeStride returns a step near the golden section of n that visits every residue.
 func coprimeStride(n int) int {
 	for stride := max(int(float64(n)/math.Phi), 1); ; stride++ {
-		a, b := stride, n
-		for b != 0 {
-			a, b = b, a%b
-		}
-		if a == 1 {
+		if whole.GCD(stride, n) == 1 {
 			return stride
 		}
 	}

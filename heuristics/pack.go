@@ -16,7 +16,11 @@ type packer func(ctx context.Context, s *problem.State, units []problem.Unit, ho
 // answer is the whole of a heuristic's Place.
 func answer(ctx context.Context, m *problem.Model, pack packer) solvers.Answer {
 	s := packAfresh(ctx, m, pack)
-	breached, valid := judge(s)
+	breached, valid := false, false
+	// A packing that was cut short is not worth its moves, nor the time to plan them.
+	if ctx.Err() == nil || !m.Problem.Running() {
+		breached, valid = judge(s)
+	}
 	if !valid {
 		s = packAround(ctx, m, pack)
 		breached, valid = judge(s)

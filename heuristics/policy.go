@@ -29,7 +29,9 @@ func Answer(ctx context.Context, m *problem.Model, policy Policy) solvers.Answer
 }
 
 // Fill places the units that a state has not placed, as one batch, and moves no others.
-func Fill(ctx context.Context, s *problem.State, policy Policy) { packNew(ctx, s, packerOf(policy), false) }
+func Fill(ctx context.Context, s *problem.State, policy Policy) {
+	packNew(ctx, s, packerOf(policy), false)
+}
 
 func packerOf(policy Policy) packer {
 	return func(ctx context.Context, s *problem.State, units []problem.Unit, hosts []problem.HostID) {

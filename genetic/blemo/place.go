@@ -28,7 +28,10 @@ func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) 
 }
 
 // Front evolves one population on all the problem's goals at once, and returns answers that trade them.
-func (Solver) Front(ctx context.Context, m *problem.Model, o solvers.Options) ([]solvers.Answer, error) {
+func (s Solver) Front(ctx context.Context, m *problem.Model, o solvers.Options) ([]solvers.Answer, error) {
+	if err := s.Refuse(m); err != nil {
+		return nil, err
+	}
 	return placing.Front(ctx, m, o, hostCloser{})
 }
 
@@ -41,7 +44,7 @@ type closures struct {
 }
 
 func (c closures) leavesOpen(u problem.Unit, h problem.HostID) bool {
-	return !c.toAll[h] && c.toUnit[u] != h
+	return !c.toAll[h] && (u == problem.NoUnit || c.toUnit[u] != h)
 }
 
 // decode starts from the current placement, evicts the units whose host is closed to them, and inserts the unplaced

@@ -26,6 +26,8 @@ const (
 	baselineShare = 0.3
 	// sprintShare is the part of the time spent on the makespan alone, before the front is searched.
 	sprintShare = 0.4
+	// finishingTime is kept back for each task, to end the decoding in hand and to check the front.
+	finishingTime = 6 * time.Microsecond
 )
 
 // Scheduler is BLEMO for a batch of parallel tasks. Call it through [batch.Solve].
@@ -45,6 +47,11 @@ func (s Scheduler) Name() string {
 // Schedule searches for the front of makespan and energy. It uses all of a time limit. With none, it
 // stops after a fixed amount of work, and gives the same front for the same seed on any number of threads.
 func (s Scheduler) Schedule(ctx context.Context, w *batch.Workload, o solvers.Options) ([]batch.Schedule, error) {
+	if deadline, limited := ctx.Deadline(); limited {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, deadline.Add(-min(time.Duration(len(w.Tasks))*finishingTime, time.Until(deadline)/2)))
+		defer cancel()
+	}
 	breeder := newTaskBreeder(ctx, w)
 	kinds := max(3, len(breeder.kinds))
 	room := min(max(heldBookings*3/kinds/len(w.Tasks), 2), mostArchived)
@@ -77,6 +84,11 @@ func (s Scheduler) Schedule(ctx context.Context, w *batch.Workload, o solvers.Op
 	breeder.champion = sprint(ctx, *breeder, config)
 	genetic.Evolve(ctx, config)
 
+	archive = slices.DeleteFunc(archive, func(member genetic.Individual[*taskGenome]) bool { return member.Genome.unfinished })
+	if len(archive)+len(rivals) == 0 {
+		// First come, first served is quick at any size.
+		return batch.Baselines()[0].Schedule(context.WithoutCancel(ctx), w, o)
+	}
 	// Thinning must not lose a schedule that beats a baseline. A baseline that none beats joins the front.
 	shown := archived(archive, size)
 	for _, rival := range rivals {

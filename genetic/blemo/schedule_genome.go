@@ -28,6 +28,8 @@ type taskGenome struct {
 	// Evaluate fills in the rest. The bookings are by task.
 	bookings         []batch.Booking
 	makespan, joules float64
+	// unfinished says that the decoding gave up, so that it is no schedule.
+	unfinished bool
 }
 
 // taskBreeder holds no scratch space, so one serves every thread.
@@ -173,7 +175,10 @@ func lateTask(g *taskGenome, random *rand.Rand) int {
 
 // Evaluate gives the makespan and the energy.
 func (b *taskBreeder) Evaluate(g *taskGenome) genetic.Fitness {
-	if g.bookings == nil && !b.decode(g) {
+	if g.bookings == nil {
+		g.unfinished = !b.decode(g)
+	}
+	if g.unfinished {
 		return genetic.Fitness{Objectives: []float64{g.makespan, g.joules}, Breach: 1}
 	}
 	return genetic.Fitness{Objectives: []float64{g.makespan, g.joules}}
@@ -181,8 +186,8 @@ func (b *taskBreeder) Evaluate(g *taskGenome) genetic.Fitness {
 
 // decode lets each task in turn take the best offer on the cores left open to it. It reports whether it finished.
 func (b *taskBreeder) decode(g *taskGenome) bool {
-	// hurriedDetail lets a long decoding finish soon after the time is up.
-	const hurriedDetail = 64
+	// hurriedDetail lets a long decoding finish soon after the time is up. With many kinds, nothing does.
+	const hurriedDetail, mostKindsToHurry = 64, 8
 	timeline := batch.NewTimeline(b.kinds)
 	g.bookings = make([]batch.Booking, len(b.tasks))
 	open := make([]int, len(b.kinds))
@@ -193,7 +198,10 @@ func (b *taskBreeder) decode(g *taskGenome) bool {
 		return cmp.Compare(b.lateness(x, g.target), b.lateness(y, g.target))
 	}
 	for i, t := range b.descending(func(t int) float64 { return float64(g.priority[t]) }) {
-		if i%256 == 255 && b.ctx.Err() != nil {
+		if i%16 == 15 && b.ctx.Err() != nil {
+			if len(b.kinds) > mostKindsToHurry {
+				return false
+			}
 			timeline.Detail = hurriedDetail
 		}
 		b.openCores(open, b.row(g, t), b.tasks[t].Cores)

@@ -78,3 +78,16 @@ func ExampleScheduler() {
 	// 7200 s, 0.05 kWh
 	// 10800 s, 0.03 kWh
 }
+
+func TestACancelledRunOnManyKindsStillGivesASchedule(t *testing.T) {
+	w := &batch.Workload{Hosts: []batch.Host{{Name: "host", Cores: 20, BusyWatts: 2, IdleWatts: 1}}}
+	for i := range 20 {
+		w.VMs = append(w.VMs, batch.VM{Name: "vm", Cores: 1, Speed: float64(1 + i)})
+		w.Tasks = append(w.Tasks, batch.Task{Name: "task", Cores: 1 + i, Seconds: 10})
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	result, err := batch.Solve(ctx, blemo.Scheduler{}, w, solvers.Options{})
+	require.NoError(t, err)
+	require.Len(t, result.Front[0].Runs, 20)
+}

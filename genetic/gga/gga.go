@@ -31,7 +31,10 @@ func (s Solver) Place(ctx context.Context, m *problem.Model, o solvers.Options) 
 }
 
 // Front evolves one population on all the problem's goals at once, and returns answers that trade them.
-func (Solver) Front(ctx context.Context, m *problem.Model, o solvers.Options) ([]solvers.Answer, error) {
+func (s Solver) Front(ctx context.Context, m *problem.Model, o solvers.Options) ([]solvers.Answer, error) {
+	if err := s.Refuse(m); err != nil {
+		return nil, err
+	}
 	return placing.Front(ctx, m, o, operators{})
 }
 

@@ -15,7 +15,7 @@ import (
 	"github.com/stowage-solver/stowage/genetic"
 	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/heuristics/mold"
-	"github.com/stowage-solver/stowage/plan"
+	"github.com/stowage-solver/stowage/internal/standing"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -182,20 +182,18 @@ func (r *run) record(g *genome) {
 // problem's goals, which the fitness does not know. It steps back ever further through the history.
 func (r *run) choose() problem.Placement {
 	best := r.m.Problem.Start()
-	bestScore, _ := r.score(best)
+	bestRank, _ := standing.Rank(r.m.Problem, best)
 	consider := func(g *genome) (sound bool) {
 		r.cluster.load(g)
 		pl := r.cluster.placement()
-		score, sound := r.score(pl)
-		if !sound || slices.Compare(score, bestScore) >= 0 {
-			return sound
+		rank, _ := standing.Rank(r.m.Problem, pl)
+		if rank == nil || slices.Compare(rank, bestRank) >= 0 {
+			return rank != nil
 		}
-		if r.m.Problem.Plannable() {
-			if _, err := plan.Reachable(r.m, pl); err != nil {
-				return false
-			}
+		if !standing.Reachable(r.m, pl) {
+			return false
 		}
-		best, bestScore = pl, score
+		best, bestRank = pl, rank
 		return true
 	}
 	for back := 1; back < len(r.history)-1; back += (back + 1) / 2 {
@@ -206,19 +204,4 @@ func (r *run) choose() problem.Placement {
 	consider(r.history[1])
 	consider(r.history[0])
 	return best
-}
-
-// score ranks a placement, lowest first. It is sound if it breaks nothing new.
-func (r *run) score(pl problem.Placement) (score []float64, sound bool) {
-	p := r.m.Problem
-	verdict, err := problem.Check(p, pl)
-	amount := 0.0
-	for _, violation := range verdict.Violations {
-		amount += float64(violation.Amount)
-	}
-	score = []float64{float64(len(verdict.Unplaced)), float64(len(verdict.Violations)), amount}
-	for _, goal := range p.ActiveGoals() {
-		score = append(score, goal.Value(p, pl))
-	}
-	return score, err == nil && len(verdict.NewBreaches()) == 0
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/stowage-solver/stowage/exact"
+	"github.com/stowage-solver/stowage/internal/whole"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -107,9 +108,7 @@ func (n need) cheapest(m *problem.Model, on []int64) int64 {
 	}
 	var grain int64
 	for _, h := range hosts {
-		for charge := on[h]; charge != 0; {
-			grain, charge = charge, grain%charge
-		}
+		grain = whole.GCD(grain, on[h])
 	}
 	grain = max(grain, 1)
 	return int64(math.Ceil(bound*slack/float64(grain))) * grain

@@ -12,7 +12,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/stowage-solver/stowage/plan"
+	"github.com/stowage-solver/stowage/internal/standing"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -49,7 +49,8 @@ func Improve(ctx context.Context, m *problem.Model, starts [][]problem.HostID, o
 		})
 	}
 	group.Wait()
-	best := slices.MinFunc(append([]candidate{judge(p, p.Start())}, found...), func(a, b candidate) int { return slices.Compare(a.rank, b.rank) })
+	found = slices.Insert(found, 0, judge(p, p.Start()))
+	best := slices.MinFunc(found, func(a, b candidate) int { return slices.Compare(a.rank, b.rank) })
 	if best.complete {
 		return solvers.Answer{Placement: best.Placement, Bounds: Bounds(m)}
 	}
@@ -66,7 +67,7 @@ func hostCharges(m *problem.Model) (on []int64, movesFirst bool) {
 	return nil, movesFirst
 }
 
-// candidate is a placement with its new breaches, old ones, their size, its unplaced VMs, its goals and its moves.
+// candidate is a placement with its [standing.Rank].
 type candidate struct {
 	problem.Placement
 	rank     []float64
@@ -76,32 +77,17 @@ type candidate struct {
 var rejected = candidate{rank: []float64{math.Inf(1)}}
 
 func judge(p *problem.Problem, pl problem.Placement) candidate {
-	verdict, err := problem.Check(p, pl)
-	if err != nil || len(verdict.NewBreaches()) > 0 {
+	rank, verdict := standing.Rank(p, pl)
+	if rank == nil {
 		return rejected
 	}
-	c := candidate{pl, []float64{0, float64(len(verdict.Violations)), 0, float64(len(verdict.Unplaced))}, verdict.Complete()}
-	for _, breach := range verdict.Violations {
-		c.rank[2] += float64(breach.Amount)
-	}
-	for _, goal := range p.ActiveGoals() {
-		c.rank = append(c.rank, goal.Value(p, pl))
-	}
-	c.rank = append(c.rank, problem.Moves.Value(p, pl))
-	return c
+	return candidate{pl, rank, verdict.Complete()}
 }
 
 // lastReachable goes back through the stages, in ever longer strides, to one that is valid and has a plan.
 func (w *worker) lastReachable(m *problem.Model) candidate {
 	for i, stride := len(w.stages)-1, 1; i >= 0; i, stride = i-min(stride, max(1, i-2)), stride+1 {
-		c := judge(m.Problem, w.placement(w.stages[i]))
-		if c.Host == nil {
-			continue
-		}
-		if !m.Problem.Plannable() {
-			return c
-		}
-		if _, err := plan.Reachable(m, c.Placement); err == nil {
+		if c := judge(m.Problem, w.placement(w.stages[i])); c.Host != nil && standing.Reachable(m, c.Placement) {
 			return c
 		}
 	}

@@ -2,6 +2,7 @@ package placing
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -45,14 +46,14 @@ func (a merit) compare(b merit) int {
 	return cmp.Or(cmp.Compare(a.breach, b.breach), slices.Compare(a.scores, b.scores))
 }
 
-// judge returns the merit of the placement in the workshop.
-func (w *Workshop) judge() merit {
+// judge returns the merit of the placement in the workshop. If no plan reaches that, it also returns how far one gets.
+func (w *Workshop) judge() (merit, *plan.Stuck) {
 	m := merit{breach: float64(w.Unplaced()), unplaced: w.Unplaced()}
 	for g := range w.Goals {
 		m.scores = append(m.scores, w.Score(g))
 	}
 	if !w.Running && !w.Tracked() {
-		return m
+		return m, nil
 	}
 	placement := w.Snapshot()
 	verdict, err := problem.Check(w.Problem, placement)
@@ -66,6 +67,23 @@ func (w *Workshop) judge() merit {
 	if !valid || err != nil {
 		m.breach = invalid
 	}
+	stuck, _ := errors.AsType[*plan.Stuck](err)
+	return m, stuck
+}
+
+// judgeReachable is judge, once the placement is cut back to what a plan reaches. Among thousands of moves a few nearly
+// always wait for each other, and the rest are worth keeping.
+func (w *Workshop) judgeReachable() merit {
+	m, stuck := w.judge()
+	if stuck == nil {
+		return m
+	}
+	reached := make([]problem.HostID, w.Units())
+	for u := range reached {
+		reached[u] = stuck.Reached[w.Members(problem.Unit(u))[0]]
+	}
+	w.Load(reached)
+	m, _ = w.judge()
 	return m
 }
 
@@ -126,7 +144,8 @@ func (b breeder[Genes]) begin(random *rand.Rand) {
 // favours a few full hosts over many half full. For a peak it favours even hosts.
 func (b breeder[Genes]) finish(genes Genes) *Member[Genes] {
 	w := b.w
-	m := &Member[Genes]{Genes: genes, Hosts: slices.Clone(w.Assignment()), Fills: make([]float32, w.Units()), merit: w.judge()}
+	m := &Member[Genes]{Genes: genes, Fills: make([]float32, w.Units()), merit: w.judgeReachable()}
+	m.Hosts = slices.Clone(w.Assignment())
 	form := &w.Goals[w.Aim]
 	for _, h := range w.Used() {
 		fill := w.Fill(h)

@@ -14,7 +14,7 @@ const (
 	mostQuotes, leastQuotes = 50_000, 8
 )
 
-// Filter reports whether a host is open to a unit.
+// Filter reports whether a host is open to a unit, or for NoUnit, whether it is open to any.
 type Filter func(problem.Unit, problem.HostID) bool
 
 // Everywhere is the filter that closes nothing.
@@ -33,14 +33,19 @@ func (w *Workshop) Insert(units []problem.Unit, open Filter) {
 		}
 	}
 	empty, quotes := w.empty, max(leastQuotes, mostQuotes/(1+len(units)))
-	preferred := func(u problem.Unit, h problem.HostID) bool { return open(u, h) && !w.MustWait(u, h) }
+	openEmpty := slices.DeleteFunc(slices.Clone(empty), func(h problem.HostID) bool { return !open(problem.NoUnit, h) })
+	ready := func(u problem.Unit, h problem.HostID) bool { return !w.MustWait(u, h) }
+	preferred := func(u problem.Unit, h problem.HostID) bool { return open(u, h) && ready(u, h) }
 	queue := slices.Clip(units)
 	for i := 0; i < len(queue); i++ {
 		u := queue[i]
 		if i%64 == 63 && w.Context.Err() != nil {
 			return
 		}
-		h := w.choose(u, w.sample(quotes), empty, preferred, quotes)
+		h := w.choose(u, w.sample(quotes), openEmpty, preferred, quotes)
+		if h == problem.NoHost && w.Home(u) != problem.NoHost && w.Social(u) {
+			h = w.choose(u, w.used, empty, ready, quotes)
+		}
 		if h == problem.NoHost {
 			h = w.choose(u, w.used, empty, Everywhere, quotes)
 		}
@@ -54,10 +59,15 @@ func (w *Workshop) Insert(units []problem.Unit, open Filter) {
 			w.used = append(w.used, h)
 		}
 		w.Move(u, h)
-		for len(empty) > 0 && w.On(empty[0]) {
-			empty = empty[1:]
-		}
+		empty, openEmpty = w.fromFirstOff(empty), w.fromFirstOff(openEmpty)
 	}
+}
+
+func (w *Workshop) fromFirstOff(hosts []problem.HostID) []problem.HostID {
+	for len(hosts) > 0 && w.On(hosts[0]) {
+		hosts = hosts[1:]
+	}
+	return hosts
 }
 
 // MustWait reports whether a running unit could enter a host's zone or rack only after another has left it. Two that

@@ -40,7 +40,8 @@ func newRun[Genes any](ctx context.Context, m *problem.Model, o solvers.Options,
 	}
 	desk := &Workshop{State: problem.NewState(m), Site: site}
 	desk.Load(site.Start)
-	best := &Member[Genes]{Hosts: site.Start, merit: desk.judge()}
+	best := &Member[Genes]{Hosts: site.Start}
+	best.merit, _ = desk.judge()
 	return &run[Genes]{operators: operators, options: o, desk: desk, prover: exact.NewProver(m), best: best}, nil
 }
 
