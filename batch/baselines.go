@@ -31,7 +31,7 @@ func (q queue) Schedule(ctx context.Context, w *Workload, _ solvers.Options) ([]
 	if !q.inTurn {
 		slices.SortStableFunc(vms, func(a, b int) int { return cmp.Compare(w.VMs[b].Speed, w.VMs[a].Speed) })
 	}
-	cluster, now, next := newCluster(w), 0.0, 0
+	cluster, now, next := newCluster(w, vms), 0.0, 0
 	for t, task := range w.Tasks {
 		if err := ctx.Err(); err != nil {
 			return nil, err
@@ -40,7 +40,7 @@ func (q queue) Schedule(ctx context.Context, w *Workload, _ solvers.Options) ([]
 			now = cluster.running[0].End
 			cluster.advance(now)
 		}
-		shares, last := cluster.take(nil, task.Cores, vms, next)
+		shares, last := cluster.take(nil, task.Cores, 0, next)
 		if q.inTurn {
 			next = last + 1
 		}

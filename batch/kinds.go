@@ -2,7 +2,6 @@ package batch
 
 import (
 	"cmp"
-	"container/heap"
 	"math"
 	"slices"
 )
@@ -47,13 +46,17 @@ type Booking struct {
 // Assign picks VMs for bookings that never hold more cores of a kind than it has. It reorders them.
 func Assign(w *Workload, bookings []Booking) Schedule {
 	slices.SortFunc(bookings, func(a, b Booking) int { return cmp.Or(cmp.Compare(a.Start, b.Start), a.Task-b.Task) })
-	kinds, cluster := w.Kinds(), newCluster(w)
-	cursors := make([]int, len(kinds))
+	kinds := w.Kinds()
+	lists, cursors := make([][]int, len(kinds)), make([]int, len(kinds))
+	for k, kind := range kinds {
+		lists[k] = kind.vms
+	}
+	cluster := newCluster(w, lists...)
 	for _, booking := range bookings {
 		cluster.advance(booking.Start)
 		var shares []Share
 		for k, cores := range booking.Cores {
-			shares, cursors[k] = cluster.take(shares, cores, kinds[k].vms, cursors[k])
+			shares, cursors[k] = cluster.take(shares, cores, k, cursors[k])
 		}
 		cluster.start(Run{booking.Task, booking.Start, booking.End, shares})
 	}
@@ -63,61 +66,4 @@ func Assign(w *Workload, bookings []Booking) Schedule {
 // finish is when a task ends. That is after its start, even where the sum would round down to it.
 func finish(start, seconds, speed float64) float64 {
 	return max(start+seconds/speed, math.Nextafter(start, math.Inf(1)))
-}
-
-// cluster follows the free cores of each VM as time goes forward.
-type cluster struct {
-	free    []int
-	idle    int
-	runs    []Run
-	running byEnd
-}
-
-func newCluster(w *Workload) *cluster {
-	c := &cluster{free: make([]int, len(w.VMs)), idle: w.Cores(), runs: make([]Run, 0, len(w.Tasks))}
-	for v, vm := range w.VMs {
-		c.free[v] = vm.Cores
-	}
-	return c
-}
-
-func (c *cluster) advance(now float64) {
-	for len(c.running) > 0 && c.running[0].End <= now {
-		for _, share := range heap.Pop(&c.running).(*Run).Shares {
-			c.free[share.VM] += share.Cores
-			c.idle += share.Cores
-		}
-	}
-}
-
-// take appends free cores to shares, going round vms from a position. It gives the last position used.
-func (c *cluster) take(shares []Share, need int, vms []int, from int) ([]Share, int) {
-	at := from
-	for i := 0; i < len(vms) && need > 0; i++ {
-		at = (from + i) % len(vms)
-		if cores := min(need, c.free[vms[at]]); cores > 0 {
-			shares = append(shares, Share{vms[at], cores})
-			c.free[vms[at]] -= cores
-			c.idle -= cores
-			need -= cores
-		}
-	}
-	return shares, at
-}
-
-func (c *cluster) start(run Run) {
-	c.runs = append(c.runs, run)
-	heap.Push(&c.running, &run)
-}
-
-type byEnd []*Run
-
-func (h byEnd) Len() int           { return len(h) }
-func (h byEnd) Less(i, j int) bool { return h[i].End < h[j].End }
-func (h byEnd) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *byEnd) Push(run any)      { *h = append(*h, run.(*Run)) }
-func (h *byEnd) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
 }
