@@ -5,21 +5,9 @@ import (
 	"slices"
 
 	"github.com/stowage-solver/stowage/exact"
-	"github.com/stowage-solver/stowage/plan"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
-
-func reachable(m *problem.Model, pl problem.Placement) bool {
-	verdict, err := problem.Check(m.Problem, pl)
-	if err != nil || len(verdict.NewBreaches()) > 0 {
-		return false
-	}
-	if m.Problem.Plannable() {
-		_, err = plan.Reachable(m, pl)
-	}
-	return err == nil
-}
 
 // certify gives the best option bounds that hold for all answers that survive as it does.
 func (c *contest) certify(impossible string) (solvers.Answer, error) {

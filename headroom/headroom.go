@@ -69,4 +69,7 @@ type Failure struct {
 	VM problem.VMID
 	// Message says what is lost and what then goes wrong.
 	Message string
+
+	// loss and cause are the two halves of Message.
+	loss, cause string
 }

@@ -133,7 +133,7 @@ func TestVolumeIsNotEnough(t *testing.T) {
 	}
 	report, err := headroom.Check(t.Context(), p, p.Start(), headroom.Need{Spare: 1})
 	require.NoError(t, err)
-	require.Equal(t, "Would not survive the loss of any one host: without a, no host that on-a may run on has room for it", report.Summary)
+	require.Equal(t, "Would not survive the loss of a: no host that on-a may run on has room for it", report.Summary)
 }
 
 func TestManyLossesAreCoveredByStandIns(t *testing.T) {

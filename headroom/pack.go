@@ -14,7 +14,7 @@ func (x *site) try(ctx context.Context, c *cluster, hosts []problem.HostID) (Ver
 	all := x.lose(hosts)
 	defer x.restore(hosts, all)
 	units := x.needy(all)
-	left := x.firstFit(c, units)
+	left := x.firstFit(c.targets, units)
 	if len(left) == 0 {
 		return Survives, problem.NoUnit
 	}

@@ -2,6 +2,7 @@ package headroom
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/stowage-solver/stowage/heuristics"
@@ -125,6 +126,17 @@ func (x *site) markBound(c *cluster) {
 
 func (x *site) size(quantities []int64) float64 { return heuristics.Size(quantities, x.scarcity) }
 
+// demand sums that of some units.
+func (x *site) demand(units []problem.Unit) []int64 {
+	total := make([]int64, x.s.Width())
+	for _, u := range units {
+		for r, quantity := range x.s.Demand(u) {
+			total[r] += quantity
+		}
+	}
+	return total
+}
+
 // lose takes hosts away, and returns the units that must restart, the largest first.
 // Call restore afterwards.
 func (x *site) lose(hosts []problem.HostID) []problem.Unit {
@@ -162,22 +174,34 @@ func (x *site) takes(h problem.HostID, u problem.Unit) bool {
 }
 
 // firstFit restarts what it can, and returns the units left. One that waits for another gets a second try.
-func (x *site) firstFit(c *cluster, units []problem.Unit) []problem.Unit {
+func (x *site) firstFit(targets []problem.HostID, units []problem.Unit) []problem.Unit {
 	left := slices.Clone(units)
 	for before := len(left) + 1; len(left) < before && len(left) > 0; {
 		before = len(left)
-		left = slices.DeleteFunc(left, func(u problem.Unit) bool {
-			i := slices.IndexFunc(c.targets, func(h problem.HostID) bool { return x.takes(h, u) })
-			if i >= 0 {
-				x.s.Move(u, c.targets[i])
-			}
-			return i >= 0
-		})
+		x.fitEach(targets, left)
+		left = slices.DeleteFunc(left, func(u problem.Unit) bool { return x.s.Host(u) != problem.NoHost })
 		if !x.s.Tracked() {
 			break
 		}
 	}
 	return left
+}
+
+// fitEach puts each unit on the first target that takes it. It turns to an index of the targets once
+// looking through them has cost more than making one does.
+func (x *site) fitEach(targets []problem.HostID, units []problem.Unit) {
+	indexing := int64(100_000 + 10*(x.s.Units()+x.s.Hosts()))
+	for i, limit := 0, x.work+indexing; i < len(units); i++ {
+		if x.work > limit {
+			left := slices.DeleteFunc(slices.Clone(targets), func(h problem.HostID) bool { return x.lost[h] })
+			heuristics.Fit{}.NewPlacer(x.s, left).Place(context.Background(), units[i:])
+			x.work += indexing + int64(50*len(units))
+			return
+		}
+		if at := slices.IndexFunc(targets, func(h problem.HostID) bool { return x.takes(h, units[i]) }); at >= 0 {
+			x.s.Move(units[i], targets[at])
+		}
+	}
 }
 
 func (x *site) lift(units []problem.Unit) {

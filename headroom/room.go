@@ -2,6 +2,7 @@ package headroom
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/stowage-solver/stowage/problem"
@@ -19,13 +20,16 @@ type clearer struct {
 	filler problem.HostID
 }
 
-// clearRoom returns the placement, changed so that the cluster needs fewer spares.
-func (k *clearer) clearRoom() problem.Placement {
+// clearRoom returns the placement, changed so that the cluster needs fewer spares. It stops when the context ends.
+func (k *clearer) clearRoom(ctx context.Context) problem.Placement {
 	for _, c := range k.clusters {
 		off := k.candidates(c)
 		k.filler = problem.NoHost
 		losses, _ := k.losses(c)
 		for hosts := range losses {
+			if ctx.Err() != nil {
+				break
+			}
 			k.clearFor(c, hosts, off)
 		}
 	}
@@ -35,17 +39,14 @@ func (k *clearer) clearRoom() problem.Placement {
 func (k *clearer) clearFor(c *cluster, hosts, off []problem.HostID) {
 	all := k.lose(hosts)
 	defer k.restore(hosts, all)
-	for left := k.firstFit(c, k.needy(all)); len(left) > 0; left = k.firstFit(c, left) {
-		h, size := k.bestSpare(c, left, off), 0.0
-		for _, u := range left {
-			size += k.size(k.s.Demand(u))
-		}
-		switch worthAHost := h != problem.NoHost && size > k.size(k.s.Room(h))/2; {
+	for left := k.firstFit(c.targets, k.needy(all)); len(left) > 0; left = k.firstFit(c.targets, left) {
+		spares := k.bestSpares(c, left, off)
+		switch worthAHost := len(spares) > 0 && k.size(k.demand(left)) > k.size(k.s.Room(spares[0]))/2; {
 		case !worthAHost && k.makeWay(c, left[0], off):
-		case h == problem.NoHost:
+		case len(spares) == 0:
 			return
 		default:
-			k.switchOn(c, h)
+			k.switchOn(c, spares[0])
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/stowage-solver/stowage/internal/standing"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 )
@@ -133,9 +134,14 @@ func (c *contest) clearAndEnter(ctx context.Context, plain solvers.Answer) {
 	if err != nil {
 		return
 	}
-	if plain.Placement = (&clearer{recruiter: r, model: c.model}).clearRoom(); reachable(c.model, plain.Placement) {
+	if plain.Placement = (&clearer{recruiter: r, model: c.model}).clearRoom(ctx); ctx.Err() == nil && c.safe(plain.Placement) {
 		_ = c.enter(ctx, plain)
 	}
+}
+
+func (c *contest) safe(pl problem.Placement) bool {
+	_, safe := standing.Safe(c.model, pl)
+	return safe
 }
 
 // enter adds spares to an answer, and keeps it if it is the best.
@@ -236,7 +242,7 @@ func (c *contest) bringHome(ctx context.Context) {
 		if !changed || c.best != base || ctx.Err() != nil {
 			return
 		}
-		if pl := placeIn(m.Problem, hosts, cells); reachable(m, pl) {
+		if pl := placeIn(m.Problem, hosts, cells); c.safe(pl) {
 			_ = c.enter(ctx, solvers.Answer{Placement: pl, Notes: base.Notes[:len(base.Notes)-len(base.hopeless)]})
 		}
 	}

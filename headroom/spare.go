@@ -86,46 +86,70 @@ func (r *recruiter) survive(ctx context.Context, c *cluster, hosts, off []proble
 	}
 	all := r.lose(hosts)
 	defer r.restore(hosts, all)
-	for left := r.firstFit(c, r.needy(all)); len(left) > 0; {
-		h := r.bestSpare(c, left, off)
-		if h == problem.NoHost {
+	for left := r.firstFit(c.targets, r.needy(all)); len(left) > 0; {
+		spares := r.bestSpares(c, left, off)
+		if len(spares) == 0 {
 			return left[0]
 		}
-		r.switchOn(c, h)
-		left = r.firstFit(&cluster{targets: c.targets[:1]}, left)
+		left = r.firstFit(spares, left)
+		for _, h := range spares {
+			if len(r.s.Residents(h)) > 0 {
+				r.switchOn(c, h)
+			}
+		}
 	}
 	return problem.NoUnit
 }
 
-// bestSpare returns a host that takes the first of the units. It is the first with room for all,
-// or else the best bargain. Where domains are lost, it is in the one with the fewest hosts on.
-func (r *recruiter) bestSpare(c *cluster, units []problem.Unit, off []problem.HostID) problem.HostID {
-	total := make([]int64, r.s.Width())
-	for _, u := range units {
-		for resource, quantity := range r.s.Demand(u) {
-			total[resource] += quantity
-		}
+// bestSpares returns a host that takes the first of the units, if there is one. It is the first with
+// room for all, or else the best bargain. Where domains are lost, it is in the one with the fewest
+// hosts on. If the units would fill many such hosts, the next best follow, for half of the volume.
+func (r *recruiter) bestSpares(c *cluster, units []problem.Unit, off []problem.HostID) []problem.HostID {
+	type spare struct {
+		host  problem.HostID
+		crowd int
+		price float64
 	}
+	total := r.demand(units)
 	crowd := make([]int, len(c.domains))
 	for _, h := range c.targets {
 		if r.need.Per != "" {
 			crowd[r.domainOf[h]]++
 		}
 	}
-	best, bestRank := problem.NoHost, []float64(nil)
+	var spares []spare
 	for _, h := range off {
 		if r.on[h] || !r.takes(h, units[0]) {
 			continue
 		}
-		rank := []float64{float64(crowd[r.domainOf[h]]), 0}
+		s := spare{host: h, crowd: crowd[r.domainOf[h]]}
 		if !problem.Fits(total, r.s.Room(h)) {
-			rank[1] = (float64(r.cost[h]) + 1e-6) / r.size(r.s.Room(h))
+			s.price = (float64(r.cost[h]) + 1e-6) / r.size(r.s.Room(h))
 		}
-		if best == problem.NoHost || slices.Compare(rank, bestRank) < 0 {
-			best, bestRank = h, rank
-		}
+		spares = append(spares, s)
 	}
-	return best
+	if len(spares) == 0 {
+		return nil
+	}
+	better := func(a, b spare) int { return cmp.Or(cmp.Compare(a.crowd, b.crowd), cmp.Compare(a.price, b.price)) }
+	const many = 32
+	best, volume := slices.MinFunc(spares, better).host, r.size(total)
+	if volume <= many*r.size(r.s.Room(best)) {
+		return []problem.HostID{best}
+	}
+	slices.SortStableFunc(spares, better)
+	for i := 0; i < len(spares) && r.need.Per != ""; i++ {
+		domain := r.domainOf[spares[i].host]
+		spares[i].crowd = crowd[domain]
+		crowd[domain]++
+	}
+	slices.SortStableFunc(spares, better)
+	var hosts []problem.HostID
+	for wanted := volume / 2; wanted > 0 && len(hosts) < len(spares); {
+		h := spares[len(hosts)].host
+		hosts, wanted = append(hosts, h), wanted-r.size(r.s.Room(h))
+	}
+	return hosts
 }
 
 // dismiss switches off those of the first few targets that later ones have made needless.
