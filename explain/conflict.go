@@ -35,12 +35,20 @@ type Conflict struct {
 	part part
 }
 
+// Diffuse reports whether the conflict is just a shortage among very many VMs, whose names say nothing.
+func (c *Conflict) Diffuse() bool {
+	return len(c.VMs) > mostSearched && c.MaxMoves == nil && len(c.Rules)+len(c.Pinned)+len(c.Cordoned)+len(c.Draining) == 0
+}
+
 // FindConflict returns a small impossible part of a valid problem, or nil if it proves none. It looks
 // first at the VMs that the placement leaves out or has in breach. The same work gives the same
 // result, unless the context ends first. It proves none in a problem with services.
 func FindConflict(ctx context.Context, p *problem.Problem, pl problem.Placement, work int) *Conflict {
+	if ctx.Err() != nil || len(p.Services()) > 0 {
+		return nil
+	}
 	verdict, err := problem.Check(p, pl)
-	if err != nil || verdict.Complete() || len(p.Services()) > 0 {
+	if err != nil || verdict.Complete() {
 		return nil
 	}
 	conflict, _ := findConflict(ctx, indexRules(p), suspectsOf(verdict), work)
@@ -54,7 +62,9 @@ func findConflict(ctx context.Context, rules *ruleIndex, suspects []problem.VMID
 		f.work += work - work/4
 		return f.minimise(), false
 	}
-	f.work = work - work/4
+	if f.work = work - work/4; ctx.Err() != nil {
+		return nil, false
+	}
 	all := make([]problem.VMID, len(f.p.VMs))
 	for vm := range all {
 		all[vm] = problem.VMID(vm)

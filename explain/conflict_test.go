@@ -105,5 +105,16 @@ func TestAConflictThatWorkCutShortIsNotCalledMinimal(t *testing.T) {
 	c := FindConflict(t.Context(), p, p.Start(), 20_000)
 	require.NotNil(t, c)
 	assert.Greater(t, len(c.VMs), 400)
-	assert.Contains(t, c.Text(false), "not known to be minimal")
+	assert.Contains(t, c.Text(true), "not known to be minimal")
+}
+
+func TestShortageOfAWholeFleetIsGivenByItsProof(t *testing.T) {
+	p := &problem.Problem{Resources: problem.Resources("cpu"), Hosts: []problem.Host{{Name: "a", Capacity: []int64{400}}}}
+	for i := range 401 {
+		p.VMs = append(p.VMs, problem.VM{Name: fmt.Sprint("vm-", i), Demand: []int64{1}})
+	}
+	conflict := FindConflict(t.Context(), p, p.Start(), DefaultWork)
+	require.Equal(t, "Impossible for the fleet as a whole, because the VMs need 401 cpu, and the hosts open to them can give 400.\n",
+		conflict.Text(false))
+	require.Contains(t, conflict.Text(true), "vm-400")
 }

@@ -320,7 +320,7 @@ func (e *Explainer) spare(ctx context.Context, h problem.HostID, without problem
 		return "", err
 	}
 	if i := slices.IndexFunc(before.Failures, own); i >= 0 {
-		return fmt.Sprintf("even with it the answer would not survive %s: %s", need, before.Failures[i].Message), nil
+		return fmt.Sprintf("even with it the answer lacks headroom: %s", before.Failures[i].Message), nil
 	}
 	return fmt.Sprintf("it is needed to survive %s. If it were freed, then %s", need, after.Failures[failure].Message), nil
 }

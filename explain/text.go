@@ -70,6 +70,10 @@ func (p *page) end(conflict *Conflict, cutShort bool) string {
 // Text describes the conflict for a terminal. It lists all names, or the first few of each kind.
 func (c *Conflict) Text(all bool) string {
 	p := newPage(all)
+	if c.Diffuse() && !all {
+		p.line("Impossible for the fleet as a whole, because %s.", c.Proof)
+		return p.String()
+	}
 	p.line("Impossible, because these cannot all be had on these hosts:")
 	p.names("  "+count(len(c.VMs), "VM"), c.VMs)
 	p.each("  rule", c.Rules)

@@ -134,7 +134,7 @@ func (m *Model) WhyUnplaced(pl Placement, vms []VMID) []string {
 			}
 			if reason != "" {
 				homelessLooks -= m.Hosts()
-			} else if countingLooks -= m.Hosts(); countingLooks > 0 {
+			} else if countingLooks -= m.Hosts() * m.width; countingLooks > 0 {
 				reason = s.refusals(u)
 			} else {
 				reason = "no host that the rules allow has room left for it"
@@ -173,22 +173,35 @@ func (s *State) Refusal(u Unit, h HostID) string {
 	return ""
 }
 
-// refusals counts the hosts that refuse a unit, by cause.
+func (s *State) lacks(u Unit, h HostID, r int) bool { return s.Demand(u)[r] > max(0, s.Free(h)[r]) }
+
+// scarcestFirst orders the resources by how many of the hosts open to a unit lack them for it.
+func (s *State) scarcestFirst(u Unit) []int {
+	order, lacking := make([]int, s.width), make([]int, s.width)
+	for r := range order {
+		order[r] = r
+		for h := range HostID(s.Hosts()) {
+			if s.lacks(u, h, r) && s.Allowed(u, h) {
+				lacking[r]++
+			}
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(lacking[b], lacking[a]) })
+	return order
+}
+
+// refusals counts the hosts that refuse a unit, by cause. One that lacks several resources counts for the scarcest.
 func (s *State) refusals(u Unit) string {
 	p := s.Problem
 	short, refusedBy, closed := make([]int, s.width), map[int32]int{}, 0
-	demand, scattered, lastScattered := s.Demand(u), 0, NoHost
+	scarcest, scattered, lastScattered := s.scarcestFirst(u), 0, NoHost
 	for h := range HostID(s.Hosts()) {
 		if !s.Allowed(u, h) {
 			closed++
 			continue
 		}
-		if !Fits(demand, s.Free(h)) {
-			r := 0
-			for demand[r] == 0 || demand[r] <= s.Free(h)[r] {
-				r++
-			}
-			short[r]++
+		if i := slices.IndexFunc(scarcest, func(r int) bool { return s.lacks(u, h, r) }); i >= 0 {
+			short[scarcest[i]]++
 			continue
 		}
 		if !s.CellsFit(u, h) {
@@ -202,9 +215,9 @@ func (s *State) refusals(u Unit) string {
 		refusedBy[rule]++
 	}
 	var causes []string
-	for r, hosts := range short {
-		if hosts > 0 {
-			causes = append(causes, fmt.Sprintf("%d with too little %s free", hosts, p.Resources[r].Name))
+	for _, r := range scarcest {
+		if short[r] > 0 {
+			causes = append(causes, fmt.Sprintf("%d with too little %s free", short[r], p.Resources[r].Name))
 		}
 	}
 	if scattered > 0 {

@@ -23,7 +23,8 @@ func Result(w io.Writer, p *problem.Problem, result *solvers.Result, o Options) 
 	pg.line(change.summary(), " (", result.Solver, ", ", max(result.Elapsed, time.Millisecond).Round(time.Millisecond).String(), ")")
 	pg.headroom(pg.Headroom)
 	pg.startup()
-	if pg.Conflict != nil {
+	// A diffuse conflict would only repeat the proof above.
+	if pg.Conflict != nil && !pg.Conflict.Diffuse() {
 		pg.line()
 		for line := range strings.SplitSeq(strings.TrimSpace(pg.Conflict.Text(pg.All)), "\n") {
 			pg.line(line)
