@@ -184,6 +184,8 @@ func TestServeNamesPlaceAndCause(t *testing.T) {
 		{"solve?time=2h", servedProblem, 400, "--max-time"},
 		{"solve?threads=1024", servedProblem, 400, "query: threads"},
 		{"solve", "1\n10\n1\n5 5000000\n", 413, "--max-size"},
+		{"solve", "hosts: [{name: h, capacity: {cpu: 1}}]\nvms: [{name: v, count: 10000, demand: {}}]\nrules:\n" +
+			strings.Repeat("- {kind: apart, vms: [v]}\n", 2001), 413, "name VMs 20010000 times"},
 		{"plan", `{"problem": ` + servedProblem + `}`, 400, `\"to\"`},
 		{"plan", `{"problem": ` + servedProblem + `, "to": {"placement": {"z": "h-1"}}}`, 400, `"in": "to"`},
 		{"check", "{\n\"problem\": ]", 400, "body:2:12"},

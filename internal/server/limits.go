@@ -4,8 +4,6 @@ import (
 	"context"
 	"net/http"
 	"time"
-
-	"github.com/stowage-solver/stowage/problem"
 )
 
 // Limits bound what requests may take.
@@ -30,43 +28,6 @@ func DefaultLimits() Limits {
 		BodyBytes: 64 << 20, Size: 500_000, DefaultTime: 10 * time.Second, MaxTime: time.Minute,
 		Solves: 2, Queue: 8, Wait: 10 * time.Second, Stall: 10 * time.Second, Grace: 10 * time.Second,
 	}
-}
-
-// Admit refuses a problem that is larger than [Limits.Size].
-func (l Limits) Admit(p *problem.Problem) error {
-	size := len(p.VMs)
-	for h := range p.Hosts {
-		size += max(1, len(p.Hosts[h].Cells)) // A cell takes as much memory as a host.
-	}
-	return l.admitSize(float64(size), len(p.Resources))
-}
-
-// Other limits follow from those that can be set.
-const (
-	// quantitiesForEach is how many resources a problem of the largest size may have.
-	quantitiesForEach = 20
-	// mostUnpacked is the size to which a workbook may unpack, in bodies.
-	mostUnpacked = 4
-)
-
-// admitFile refuses a file that would take too much memory to read.
-func (l Limits) admitFile(data []byte) error {
-	if most := mostUnpacked * l.BodyBytes; unpackedSize(data) > float64(most) {
-		const message = "the workbook unpacks to more than %d bytes, which is %d times this server's --max-body: send what stowage convert makes of it"
-		return refuse(http.StatusRequestEntityTooLarge, message, most, mostUnpacked)
-	}
-	return l.admitSize(declaredSize(data))
-}
-
-func (l Limits) admitSize(size float64, resources int) error {
-	if size > float64(l.Size) {
-		return refuse(http.StatusRequestEntityTooLarge, "the problem has %.0f hosts and VMs, but this server's --max-size is %d", size, l.Size)
-	}
-	if size*float64(resources) > quantitiesForEach*float64(l.Size) {
-		const message = "the problem has %.0f hosts and VMs with %d resources, but this server's --max-size allows %d quantities in all"
-		return refuse(http.StatusRequestEntityTooLarge, message, size, resources, quantitiesForEach*l.Size)
-	}
-	return nil
 }
 
 var errClosing = refuse(http.StatusServiceUnavailable, "the server is shutting down")
