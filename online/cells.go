@@ -26,42 +26,6 @@ func (c *Cluster) AddIn(vm VM, host string, cells problem.CellSet) error {
 	return c.add(vm, host, &cells)
 }
 
-// MoveIn is [Cluster.Move] to given cells, which may be on the VM's own host. Use it with the ToCells
-// of a plan's step.
-func (c *Cluster) MoveIn(name, host string, cells problem.CellSet) error {
-	c.lock()
-	defer c.mutex.Unlock()
-	u, err := c.vmNamed(name)
-	if err != nil {
-		return err
-	}
-	h, err := c.hostNamed(host)
-	if err != nil {
-		return err
-	}
-	if err := c.checkCells(u, &c.hosts[h], &cells); err != nil {
-		return err
-	}
-	c.refresh()
-	entered, reason := cells&^c.tenants[u].cells, ""
-	if c.tenants[u].host != h {
-		entered, reason = cells, c.state.Refusal(u, h)
-	}
-	for cell := range entered.All() {
-		share, _ := c.state.CellNeed(problem.VMID(u))
-		for _, r := range c.state.DividedResources(h) {
-			if reason == "" && share[r] > max(0, c.state.CellFree(h, cell)[r]) {
-				reason = fmt.Sprintf("has too little %s in cell %d", c.resources[r].Name, cell)
-			}
-		}
-	}
-	if reason != "" {
-		return fmt.Errorf("VM %q %w by host %q: %s", name, ErrRefused, host, reason)
-	}
-	c.moveIn(u, h, cells)
-	return nil
-}
-
 // cellsTaken returns how many cells of a host a slot's VM takes.
 func (s *slots) cellsTaken(u problem.Unit, host *problem.Host) int {
 	if len(host.Cells) == 0 {

@@ -2,7 +2,8 @@
 //
 // A [Cluster] is safe for concurrent use. Placing or removing a VM takes a few microseconds, and
 // allocates nothing once the cluster has reached its size. A change of hosts or rules makes the
-// next call compile the cluster again, which takes milliseconds for thousands of hosts.
+// next call compile the cluster again, which takes tens of milliseconds for thousands of hosts, so
+// make such changes in batches.
 package online
 
 import (
@@ -211,27 +212,6 @@ func (c *Cluster) Remove(name string) error {
 		c.dismiss(u)
 	}
 	return err
-}
-
-// Move moves a VM to a host that accepts it as things stand. Use it to apply a step of a plan for a
-// [Cluster.Snapshot], which may no longer hold. The cluster chooses its cells: see [Cluster.MoveIn].
-func (c *Cluster) Move(name, host string) error {
-	c.lock()
-	defer c.mutex.Unlock()
-	u, err := c.vmNamed(name)
-	if err != nil {
-		return err
-	}
-	h, err := c.hostNamed(host)
-	if err != nil || c.tenants[u].host == h {
-		return err
-	}
-	c.refresh()
-	if reason := c.state.Refusal(u, h); reason != "" {
-		return fmt.Errorf("VM %q %w by host %q: %s", name, ErrRefused, host, reason)
-	}
-	c.move(u, h)
-	return nil
 }
 
 // Host returns where a VM runs or is reserved.

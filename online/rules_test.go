@@ -49,3 +49,28 @@ func TestRulesBindTheVMsThatRunAlready(t *testing.T) {
 	}
 	require.Len(t, cluster.Snapshot().VMs, 21)
 }
+
+func TestVMsThatMustStayTogetherMoveAsAGroup(t *testing.T) {
+	cluster, err := online.New(problem.Resources("cpu"), online.Options{})
+	require.NoError(t, err)
+	for name, cpus := range map[string]int64{"home": 2, "small": 1, "large": 4} {
+		require.NoError(t, cluster.AddHost(problem.Host{Name: name, Capacity: []int64{cpus}}))
+	}
+	require.NoError(t, cluster.AddRule("pair", online.Together("pair", "")))
+	for _, name := range []string{"a", "b"} {
+		require.NoError(t, cluster.Add(online.VM{Name: name, Demand: []int64{1}, Groups: []string{"pair"}}, "home"))
+	}
+	requireBothOn := func(wanted string) {
+		for _, name := range []string{"a", "b"} {
+			host, _ := cluster.Host(name)
+			require.Equal(t, wanted, host)
+		}
+	}
+	require.ErrorIs(t, cluster.Move("a", "large"), online.ErrRefused)
+	require.ErrorIs(t, cluster.MoveGroup(map[string]string{"a": "small", "b": "small"}), online.ErrRefused)
+	require.ErrorIs(t, cluster.MoveGroup(map[string]string{"a": "small", "b": "large"}), online.ErrRefused)
+	require.ErrorIs(t, cluster.MoveGroup(map[string]string{"a": "large", "c": "large"}), online.ErrUnknown)
+	requireBothOn("home")
+	require.NoError(t, cluster.MoveGroup(map[string]string{"a": "large", "b": "large"}))
+	requireBothOn("large")
+}

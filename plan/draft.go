@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"github.com/stowage-solver/stowage/internal/disjoint"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -92,14 +93,7 @@ const noJob jobID = -1
 // findConvoys maps each running VM that changes domain with its group to the first VM of all those
 // that it must move with.
 func (d *draft) findConvoys() map[problem.VMID]problem.VMID {
-	leader := map[problem.VMID]problem.VMID{}
-	find := func(vm problem.VMID) problem.VMID {
-		for leader[vm] != vm {
-			leader[vm] = leader[leader[vm]]
-			vm = leader[vm]
-		}
-		return vm
-	}
+	leader, convoys := map[problem.VMID]problem.VMID{}, disjoint.New[problem.VMID](len(d.to.Host))
 	for vms, per := range d.model.Gatherings {
 		first := NoVM
 		for _, vm := range vms {
@@ -110,18 +104,15 @@ func (d *draft) findConvoys() map[problem.VMID]problem.VMID {
 			if home == problem.NoHost || target == problem.NoHost || sameDomain(per, home, target) {
 				continue
 			}
-			if _, known := leader[vm]; !known {
-				leader[vm] = vm
-			}
 			if first == NoVM {
 				first = vm
 			}
-			a, b := find(first), find(vm)
-			leader[max(a, b)] = min(a, b)
+			leader[vm] = first
+			convoys.Merge(first, vm)
 		}
 	}
 	for vm := range leader {
-		leader[vm] = find(vm)
+		leader[vm] = convoys.First(vm)
 	}
 	return leader
 }

@@ -177,7 +177,8 @@ func (p *Problem) CellNoun(resources ...int) string {
 func (m *Model) tooLargeForCells(u Unit, h HostID, noun string) string {
 	d, cell := m.divisions[h], m.cellNoun(h)
 	if len(m.Members(u)) > 1 {
-		return fmt.Sprintf("is one of %s, which must share a host; no %s has room for them in its %ss", m.Problem.ListVMs(m.Members(u)), noun, cell)
+		return fmt.Sprintf("is one of %s, which must share a host; no %s has room for them in its %ss",
+			m.Problem.ListVMs(m.Members(u)), noun, cell)
 	}
 	n := m.needs[m.Members(u)[0]]
 	where := "one " + cell

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"sync"
+
+	"github.com/stowage-solver/stowage/internal/disjoint"
 )
 
 // Unit is a set of VMs that must share a host and start on the same one, or are all new.
@@ -96,14 +98,7 @@ func compile(p *Problem, merge bool) *Model {
 // set that starts split stay separate units, so that the start can be held in a State.
 func (m *Model) formUnits(merge bool) {
 	p := m.Problem
-	leader := p.everyVM()
-	find := func(vm VMID) VMID {
-		for leader[vm] != vm {
-			leader[vm] = leader[leader[vm]]
-			vm = leader[vm]
-		}
-		return vm
-	}
+	sharing := disjoint.New[VMID](len(p.VMs))
 	for _, gathering := range m.forms.gatherings {
 		if !gathering.per.single || !merge {
 			continue
@@ -111,8 +106,7 @@ func (m *Model) formUnits(merge bool) {
 		firstOn := map[HostID]VMID{}
 		for _, vm := range gathering.vms {
 			if first, known := firstOn[p.Home(vm)]; known {
-				a, b := find(first), find(vm)
-				leader[max(a, b)] = min(a, b)
+				sharing.Merge(first, vm)
 			} else {
 				firstOn[p.Home(vm)] = vm
 			}
@@ -123,7 +117,7 @@ func (m *Model) formUnits(merge bool) {
 	m.units = make([]unit, 0, len(p.VMs))
 	for i := range p.VMs {
 		vm := VMID(i)
-		if first := find(vm); first == vm {
+		if first := sharing.First(vm); first == vm {
 			m.unitOf[vm] = Unit(len(m.units))
 			m.units = append(m.units, unit{home: p.Home(vm)})
 		} else {

@@ -53,8 +53,14 @@ func (p *Problem) taken(pl Placement, r int) []int64 {
 // Bind implements [GoalBinder].
 func (o Overuse) Bind(p *Problem) GoalForm {
 	hinge := Hinge{Base: make([]float64, len(p.Hosts)), Slopes: []Slope{{o.Resource, -1}}}
+	var demand int64
+	for vm := range p.VMs {
+		demand += p.VMs[vm].Demand[o.Resource]
+	}
 	for h := range p.Hosts {
-		hinge.Base[h] = float64(p.Hosts[h].Room(o.Resource) - o.soft(&p.Hosts[h]))
+		// A soft capacity that stands for no limit must not coarsen the score.
+		room := p.Hosts[h].Room(o.Resource)
+		hinge.Base[h] = float64(room - min(o.soft(&p.Hosts[h]), max(room, demand)))
 	}
 	return hinge.form(p, p.Resources[o.Resource].Amount(1))
 }

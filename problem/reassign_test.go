@@ -65,7 +65,9 @@ func contestFleet(dice *rand.Rand) (p *problem.Problem, some, others vmList) {
 		})
 	}
 	for vm := range problem.VMID(7) {
-		p.VMs = append(p.VMs, problem.VM{Name: string(rune('a' + vm)), Demand: []int64{dice.Int64N(6), dice.Int64N(9)}, MoveCost: float64(dice.IntN(6)) / 2})
+		p.VMs = append(p.VMs, problem.VM{
+			Name: string(rune('a' + vm)), Demand: []int64{dice.Int64N(6), dice.Int64N(9)}, MoveCost: float64(dice.IntN(6)) / 2,
+		})
 		p.Current = append(p.Current, problem.HostID(dice.IntN(5)-1))
 		if vm < 2 || dice.IntN(3) == 0 {
 			some = append(some, vm)
@@ -115,7 +117,8 @@ func TestStrainSumsToTheAmountsThatCheckFinds(t *testing.T) {
 	for seed := range uint64(50) {
 		dice := rand.New(rand.NewPCG(seed, 2))
 		p, some, others := contestFleet(dice)
-		p.Rules = append(contestRules(dice, some, others), problem.Apart{VMs: some, Max: 1 + dice.IntN(2), Per: "zone"}, problem.Apart{VMs: others})
+		p.Rules = append(contestRules(dice, some, others),
+			problem.Apart{VMs: some, Max: 1 + dice.IntN(2), Per: "zone"}, problem.Apart{VMs: others})
 		m, err := problem.Compile(p)
 		require.NoError(t, err)
 		s := problem.NewState(m)

@@ -172,6 +172,9 @@ func (p *Problem) validateSettings() error {
 		}
 	}
 	for _, label := range p.Topology {
+		if label == "" {
+			return errors.New("topology: a level has no name: give a host label, such as rack")
+		}
 		if err := p.validateLabel(label); err != nil {
 			return fmt.Errorf("topology: %w", err)
 		}

@@ -99,7 +99,9 @@ func someVMs(p *problem.Problem, dice *rand.Rand, count int) (list vms) {
 func divided(dice *rand.Rand) *problem.Problem {
 	p := &problem.Problem{Resources: problem.Resources("cpu", "disk")}
 	for h := range 1 + dice.IntN(4) {
-		host := problem.Host{Name: fmt.Sprint("h", h), Capacity: []int64{6 + dice.Int64N(6), 6}, Labels: map[string]string{"zone": fmt.Sprint(h % 2)}}
+		host := problem.Host{
+			Name: fmt.Sprint("h", h), Capacity: []int64{6 + dice.Int64N(6), 6}, Labels: map[string]string{"zone": fmt.Sprint(h % 2)},
+		}
 		if dice.IntN(5) > 0 {
 			host.Cells = slices.Repeat([][]int64{{3, 0}}, 2+dice.IntN(3))
 		}

@@ -38,7 +38,7 @@ func (c *checker) checkHosts() {
 			occupied[last] = true
 		}
 	}
-	cellLoads := c.p.CellLoads(start)
+	cellLoads, rations := c.p.CellLoads(start), slices.Collect(c.model.Rations)
 	for h, steps := range c.stepsByHost() {
 		if c.full() {
 			return
@@ -47,7 +47,7 @@ func (c *checker) checkHosts() {
 		c.checkCapacity(host, steps, used[h*width:][:width])
 		if len(steps) > 0 {
 			c.checkCells(host, steps, cellLoads[h])
-			c.checkRations(host, steps)
+			c.checkRations(host, steps, rations)
 		}
 		if !start.On[h] {
 			c.checkPowerOn(steps)
@@ -64,8 +64,8 @@ func (c *checker) checkCapacity(host problem.HostID, steps []int, used []int64) 
 }
 
 // checkRations takes the steps of a host, and counts what they bring to it from elsewhere.
-func (c *checker) checkRations(host problem.HostID, steps []int) {
-	for ration := range c.model.Rations {
+func (c *checker) checkRations(host problem.HostID, steps []int, rations []problem.Ration) {
+	for _, ration := range rations {
 		c.checkRoom(steps, ration.Resource, ration.Most[host], 0, "the room for arrivals on "+c.hostName(host), func(i int) int64 {
 			step := &c.steps[i]
 			from, to := hostsOf(step)
