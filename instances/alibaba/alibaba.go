@@ -8,14 +8,12 @@ package alibaba
 
 import (
 	"bytes"
-	"encoding/csv"
-	"errors"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/stowage-solver/stowage/internal/source"
+	"github.com/stowage-solver/stowage/internal/table"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -27,8 +25,8 @@ const (
 
 var (
 	columns = []string{"app_id", "nb_instances", "core", "memory", "inter_degree", "inter_aff"}
-	// header matches the line that names the columns, and captures its separator.
-	header   = regexp.MustCompile(`(?im)^.*\b(?:app_id|nb_instances)"? *([\t,;])`)
+	// header matches the line that names the columns.
+	header   = regexp.MustCompile(`(?i)\b(?:app_id|nb_instances)"? *[\t,;]`)
 	pairList = regexp.MustCompile(`^\[\s*(\([^(),]+,[^(),]+\)\s*,?\s*)*\]$`)
 	pair     = regexp.MustCompile(`\(\s*([^(),]+?)\s*,\s*([^(),]+?)\s*\)`)
 )
@@ -45,99 +43,112 @@ type limit struct {
 	most       int
 }
 
+type application struct {
+	id     string
+	count  int
+	demand []int64
+}
+
+// reader makes no replica, as a short file can ask for millions and then turn out to be flawed.
 type reader struct {
 	// lines holds the number of the current row, and the first error.
-	lines    *source.Lines
-	problem  *problem.Problem
-	replicas map[string][]problem.VMID
-	limits   []limit
+	lines        *source.Lines
+	applications []application
+	// index finds an application by its id.
+	index               map[string]int
+	limits              []limit
+	replicas, nameBytes int
 }
 
 // Read parses a file, which errors call name. The replicas of application 7 become 7-1, 7-2, ...
 // As nodes are unlimited, there is a host of 64 cpu and 128 memory for each replica.
 func Read(name string, data []byte) (*problem.Problem, error) {
-	p := &problem.Problem{Resources: problem.Resources("cpu", "memory")}
-	r := reader{lines: source.NewLines(name, nil), problem: p, replicas: map[string][]problem.VMID{}}
-	r.readTable(source.Text(data))
-	p.Rules = make([]problem.Rule, len(r.limits))
-	for i, l := range r.limits {
-		others, known := r.replicas[l.other]
-		if !known {
-			r.lines.Number = l.line
-			r.lines.Fail("inter_aff names the application %.40q, which has no row: is the file cut off?", l.other)
-		}
-		p.Rules[i] = problem.Avoid{Label: l.app + " from " + l.other, VMs: r.replicas[l.app], Others: others, Max: l.most}
+	r := reader{lines: source.NewLines(name, nil), index: map[string]int{}}
+	if err := r.readTables(name, data); err != nil {
+		return nil, err
 	}
-	if r.lines.Err != nil {
+	if r.checkLimits(); r.lines.Err != nil {
 		return nil, r.lines.Err
 	}
-	capacity := []int64{nodeCores, nodeMemory}
-	p.Hosts = make([]problem.Host, len(p.VMs))
-	for h := range p.Hosts {
-		p.Hosts[h] = problem.Host{Name: source.Numbered("host", h), Capacity: capacity, Cost: 1}
+	p := &problem.Problem{
+		Resources: problem.Resources("cpu", "memory"), Hosts: source.AppendHosts(nil, r.replicas, []int64{nodeCores, nodeMemory}),
+		VMs: make([]problem.VM, 0, r.replicas), Rules: make([]problem.Rule, len(r.limits)),
+	}
+	replicas := make(map[string][]problem.VMID, len(r.applications))
+	for _, app := range r.applications {
+		vms := make([]problem.VMID, app.count)
+		for i := range vms {
+			vms[i], p.VMs = problem.VMID(len(p.VMs)), append(p.VMs, problem.VM{Name: source.Numbered(app.id, i), Demand: app.demand})
+		}
+		replicas[app.id] = vms
+	}
+	for i, l := range r.limits {
+		p.Rules[i] = problem.Avoid{Label: l.app + " from " + l.other, VMs: replicas[l.app], Others: replicas[l.other], Max: l.most}
 	}
 	return source.Validated(name, p)
 }
 
-func (r *reader) readTable(text []byte) {
-	found := header.FindSubmatchIndex(text)
-	if found == nil {
-		r.lines.Fail("found no header with the columns %s", strings.Join(columns, ", "))
-		return
-	}
-	above := bytes.Count(text[:found[0]], []byte("\n"))
-	table := csv.NewReader(bytes.NewReader(text[found[0]:]))
-	table.Comma, table.FieldsPerRecord = rune(text[found[2]]), -1
-	var positions []int
-	for r.lines.Err == nil {
-		row, err := table.Read()
-		if err == io.EOF {
-			break
+func (r *reader) checkLimits() {
+	members := 0
+	for _, l := range r.limits {
+		r.lines.Number = l.line
+		other, known := r.index[l.other]
+		if !known {
+			r.lines.Fail("inter_aff names the application %.40q, which has no row: is the file cut off?", l.other)
 		}
-		if bad, ok := errors.AsType[*csv.ParseError](err); ok {
-			r.lines.Number = above + bad.Line
-			r.lines.Fail("%v", bad.Err)
-			break
+		if members += r.applications[r.index[l.app]].count + r.applications[other].count; members > source.MaxMembers {
+			r.lines.Fail("%s", source.TooManyMembers)
 		}
-		line, _ := table.FieldPos(0)
-		r.lines.Number = above + line
-		for i := range row {
-			row[i] = strings.TrimSpace(row[i])
-		}
-		switch {
-		case positions == nil:
-			positions = r.findColumns(row)
-		case strings.Join(row, "") == "":
-		case len(row) <= slices.Max(positions):
-			r.lines.Fail("found %d columns, but expected %d: is the file cut off?", len(row), slices.Max(positions)+1)
-		default:
-			at := func(column int) string { return row[positions[column]] }
-			r.addApplication(at(0), at(1), at(2), at(3))
-			r.addLimits(at(0), at(4), at(5))
-		}
-	}
-	if len(r.replicas) == 0 {
-		r.lines.Fail("no application follows the header: is the file cut off?")
 	}
 }
 
-func (r *reader) findColumns(row []string) []int {
-	positions := make([]int, len(columns))
-	for i, column := range columns {
-		named := func(cell string) bool { return strings.EqualFold(cell, column) }
-		positions[i] = slices.IndexFunc(row, named)
-		if positions[i] < 0 {
-			r.lines.Fail("the header has no column %s", column)
-		} else if slices.ContainsFunc(row[positions[i]+1:], named) {
-			r.lines.Fail("the header has the column %s twice", column)
+var layout = table.Layout{Header: func(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool { return strings.EqualFold(cell, "nb_instances") })
+}}
+
+func (r *reader) readTables(name string, data []byte) error {
+	file, err := source.Stream(name, bytes.NewReader(data))
+	if err != nil {
+		return err
+	}
+	tables, err := table.Read(file, layout)
+	if err != nil {
+		return err
+	}
+	if len(tables) == 0 {
+		return source.Errorf(name, 0, "found no header with the columns %s", strings.Join(columns, ", "))
+	}
+	for _, t := range tables {
+		if r.readRows(t); t.Err != nil {
+			return t.Err
 		}
 	}
-	return positions
+	return r.lines.Err
+}
+
+func (r *reader) readRows(t *table.Table) {
+	positions := make([]int, len(columns))
+	for i, column := range columns {
+		if positions[i] = t.Column(column); positions[i] < 0 {
+			t.Fail(t.Header.Line, -1, "the header has no column %s", column)
+		}
+	}
+	if len(t.Rows) == 0 {
+		t.Fail(t.Header.Line, -1, "no application follows the header: is the file cut off?")
+	}
+	for _, row := range t.Rows {
+		if r.lines.Err != nil || t.Err != nil {
+			return
+		}
+		at := func(column int) string { return row.Cell(positions[column]) }
+		r.lines.Number = row.Line
+		r.addApplication(at(0), at(1), at(2), at(3))
+		r.addLimits(at(0), at(4), at(5))
+	}
 }
 
 func (r *reader) addApplication(id, instances, cores, memory string) {
-	p := r.problem
-	if _, taken := r.replicas[id]; taken {
+	if _, taken := r.index[id]; taken {
 		r.lines.Fail("the application %.40q is listed twice", id)
 	}
 	if id == "" {
@@ -145,20 +156,19 @@ func (r *reader) addApplication(id, instances, cores, memory string) {
 	}
 	demand := []int64{r.lines.Whole("core", cores, problem.MaxTotal), r.lines.Whole("memory", memory, problem.MaxTotal)}
 	count := int(r.lines.Whole("nb_instances", instances, source.MaxVMs))
-	if len(p.VMs)+count > source.MaxVMs {
+	if r.replicas += count; r.replicas > source.MaxVMs {
 		r.lines.Fail("there are more replicas than the limit of %d", source.MaxVMs)
-		return
 	}
-	replicas := make([]problem.VMID, count)
-	for i := range replicas {
-		replicas[i] = problem.VMID(len(p.VMs))
-		p.VMs = append(p.VMs, problem.VM{Name: source.Numbered(id, i), Demand: demand})
+	if r.nameBytes += count * len(id); r.nameBytes > source.MaxNameBytes {
+		r.lines.Fail("%s", source.NamesTooLong)
 	}
-	r.replicas[id] = replicas
+	r.index[id], r.applications = len(r.applications), append(r.applications, application{id, count, demand})
 }
 
 func (r *reader) addLimits(id, degree, list string) {
-	if !pairList.MatchString(list) {
+	if list == "" {
+		r.lines.Fail("inter_aff is missing: is the file cut off?")
+	} else if !pairList.MatchString(list) {
 		r.lines.Fail("inter_aff must be a list such as [(12, 0), (40, 2)], not %.40q", list)
 	}
 	pairs := pair.FindAllStringSubmatch(list, -1)

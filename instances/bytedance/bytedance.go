@@ -38,7 +38,7 @@ func Recognize(head []byte) bool {
 // weight, and then moves.
 func Read(name string, data []byte) (*problem.Problem, []string, error) {
 	var json apijson.Reader
-	documents := json.Documents(name, data)
+	documents := json.Documents(name, source.Text(data))
 	if json.Err != nil {
 		return nil, nil, json.Err
 	}

@@ -30,7 +30,7 @@ func (s *snapshot) readHosts(cluster apijson.Object) {
 			info.Failf("more than %d hosts are not supported", source.MaxHosts)
 			return
 		}
-		described := problem.Host{Name: name, Labels: map[string]string{}}
+		described := problem.Host{Name: name, Labels: map[string]string{}, Cost: 1}
 		for label, value := range map[string]apijson.Value{"cluster": cluster.Get("cluster_name"), rackLabel: info.Get("rack_id")} {
 			if value.Given() {
 				described.Labels[label] = value.Text()

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"sigs.k8s.io/yaml"
 
 	"github.com/stowage-solver/stowage/problem"
 )
@@ -103,8 +102,7 @@ func (d *decoder) decode(it item) record {
 	if it.yaml {
 		var ok bool
 		if text, ok = d.skim(it.text); !ok {
-			if text, r.err = yaml.YAMLToJSON(it.text); r.err != nil {
-				r.err = errors.New(invalidYAML)
+			if text, r.err = toJSON(it.text); r.err != nil {
 				return r
 			}
 		}

@@ -2,12 +2,10 @@ package kubernetes
 
 import (
 	"bytes"
-	"reflect"
+	"errors"
 	"regexp"
-	"strconv"
-	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
+	nodes "go.yaml.in/yaml/v3"
 	"sigs.k8s.io/yaml"
 )
 
@@ -70,10 +68,10 @@ func (s *scanner) endDocument(d *yamlDocument) error {
 		return nil
 	}
 	at := position{file: s.file, line: d.firstLine}
-	text, err := yaml.YAMLToJSON(d.rest)
+	text, err := toJSON(d.rest)
 	switch {
 	case err != nil:
-		return at.errorf("%s", invalidYAML)
+		return at.errorf("%v", err)
 	case !d.isList:
 		return s.scanJSON(bytes.NewReader(text), d.firstLine)
 	case readHeader(text).Kind == "":
@@ -82,8 +80,42 @@ func (s *scanner) endDocument(d *yamlDocument) error {
 	return s.endList(readHeader(text), at)
 }
 
-// invalidYAML replaces the parser's message, which may quote secrets.
-const invalidYAML = "the object that starts here is not valid YAML"
+var (
+	// errYAML replaces the parser's message, which may quote secrets.
+	errYAML    = errors.New("the object that starts here is not valid YAML")
+	errAliases = errors.New("the aliases of the object that starts here repeat more than the limit of 16 MiB")
+)
+
+// toJSON converts YAML as kubectl does. That library limits how many values aliases repeat, but not how long they are.
+func toJSON(text []byte) ([]byte, error) {
+	const mostRepeated = 16 << 20
+	var root nodes.Node
+	if bytes.ContainsRune(text, '&') && bytes.ContainsRune(text, '*') && nodes.Unmarshal(text, &root) == nil {
+		if left := 2*len(text) + mostRepeated; !fits(&root, &left, 0) {
+			return nil, errAliases
+		}
+	}
+	converted, err := yaml.YAMLToJSON(text)
+	if err != nil {
+		return nil, errYAML
+	}
+	return converted, nil
+}
+
+// fits takes the length of a node, with its aliases spelt out, from what is left. An alias within its own anchor never fits.
+func fits(n *nodes.Node, left *int, depth int) bool {
+	const deepest = 20_000
+	*left -= 1 + len(n.Value)
+	if *left < 0 || depth > deepest || n.Alias != nil && !fits(n.Alias, left, depth+1) {
+		return false
+	}
+	for _, child := range n.Content {
+		if !fits(child, left, depth+1) {
+			return false
+		}
+	}
+	return true
+}
 
 func indentOf(line []byte) int {
 	indent := 0
@@ -99,191 +131,4 @@ func isBlank(text []byte) bool {
 
 func isDash(text []byte) bool {
 	return len(text) > 0 && text[0] == '-' && (len(text) == 1 || text[1] <= ' ')
-}
-
-// wanted is the tree of keys that a Go type decodes. Nil means all.
-type wanted map[string]wanted
-
-func wantedBy(t reflect.Type) wanted {
-	switch t.Kind() {
-	case reflect.Pointer, reflect.Slice:
-		return wantedBy(t.Elem())
-	case reflect.Struct:
-		keys := wanted{}
-		for field := range t.Fields() {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
-				keys[name] = wantedBy(field.Type)
-			} else {
-				for name, below := range wantedBy(field.Type) {
-					keys[name] = below
-				}
-			}
-		}
-		return keys
-	}
-	return nil
-}
-
-var wantedOfObjects = wantedBy(reflect.TypeFor[object]())
-
-// skimmer turns the plain block style that kubectl writes into JSON, and steps over unwanted keys
-// by their indentation. A YAML parser would take minutes over a large cluster.
-type skimmer struct {
-	lines []yamlLine
-	next  int
-	out   []byte
-}
-
-type yamlLine struct {
-	indent int
-	text   []byte
-}
-
-// skim returns false if a wanted value is in any other style. Its result lasts until the next call.
-func (k *skimmer) skim(text []byte) ([]byte, bool) {
-	k.lines, k.next, k.out = k.lines[:0], 0, k.out[:0]
-	for line := range bytes.Lines(text) {
-		if indent := indentOf(line); !isBlank(line[indent:]) {
-			k.lines = append(k.lines, yamlLine{indent, line[indent:]})
-		}
-	}
-	ok := len(k.lines) > 0 && k.block(wantedOfObjects, 0) && k.next == len(k.lines)
-	return k.out, ok
-}
-
-func (k *skimmer) at(indent int) bool {
-	return k.next < len(k.lines) && k.lines[k.next].indent == indent
-}
-
-// below reports whether the next line belongs to a key at the given indentation.
-func (k *skimmer) below(indent int) bool {
-	return k.next < len(k.lines) && (k.lines[k.next].indent > indent || k.at(indent) && isDash(k.lines[k.next].text))
-}
-
-func (k *skimmer) block(keys wanted, depth int) bool {
-	const deepest = 32
-	switch first := k.lines[k.next]; {
-	case depth > deepest:
-		return false
-	case isDash(first.text):
-		return k.sequence(first.indent, keys, depth)
-	default:
-		return k.mapping(first.indent, keys, depth)
-	}
-}
-
-func (k *skimmer) sequence(indent int, keys wanted, depth int) bool {
-	k.out = append(k.out, '[')
-	for k.at(indent) && isDash(k.lines[k.next].text) {
-		line := &k.lines[k.next]
-		gap := 1 + indentOf(line.text[1:])
-		line.indent, line.text = indent+gap, line.text[gap:]
-		k.separate()
-		if _, _, isKey := cutKey(line.text); isKey {
-			if !k.block(keys, depth+1) {
-				return false
-			}
-		} else if k.next++; !k.scalar(bytes.TrimSpace(line.text)) {
-			return false
-		}
-	}
-	k.out = append(k.out, ']')
-	return true
-}
-
-func (k *skimmer) mapping(indent int, keys wanted, depth int) bool {
-	k.out = append(k.out, '{')
-	for k.at(indent) {
-		key, value, ok := cutKey(k.lines[k.next].text)
-		if !ok || !isPlain(key) {
-			return false
-		}
-		k.next++
-		inner, isWanted := keys[string(key)]
-		if keys != nil && !isWanted {
-			for k.below(indent) {
-				k.next++
-			}
-			continue
-		}
-		k.separate()
-		k.out = append(append(append(k.out, '"'), key...), '"', ':')
-		switch {
-		case len(value) > 0:
-			ok = k.scalar(value)
-		case k.below(indent):
-			ok = k.block(inner, depth+1)
-		default:
-			k.out = append(k.out, "null"...)
-		}
-		if !ok {
-			return false
-		}
-	}
-	k.out = append(k.out, '}')
-	return true
-}
-
-func (k *skimmer) separate() {
-	if last := k.out[len(k.out)-1]; last != '{' && last != '[' {
-		k.out = append(k.out, ',')
-	}
-}
-
-func (k *skimmer) scalar(text []byte) bool {
-	switch string(text) {
-	case "{}", "[]", "true", "false", "null", "0":
-		k.out = append(k.out, text...)
-		return true
-	}
-	switch {
-	case len(text) > 1 && text[0] == '"' && jsontext.Value(text).IsValid():
-		k.out = append(k.out, text...)
-	case !isPlain(text):
-		return false
-	case text[0] != '0' && len(text) < 19 && len(bytes.Trim(text, "0123456789")) == 0:
-		k.out = append(k.out, text...)
-	case mayNotBeText(text):
-		return false
-	default:
-		k.out = append(append(append(k.out, '"'), text...), '"')
-	}
-	return true
-}
-
-// mayNotBeText finds the other spellings of numbers, truth and null.
-func mayNotBeText(text []byte) bool {
-	if text[0] <= '9' {
-		_, notWhole := strconv.ParseInt(string(text), 0, 64)
-		_, notFloat := strconv.ParseFloat(string(text), 64)
-		return notWhole == nil || notFloat == nil
-	}
-	if len(text) > len("false") {
-		return false
-	}
-	switch strings.ToLower(string(text)) {
-	case "y", "n", "yes", "no", "on", "off", "true", "false", "null":
-		return true
-	}
-	return false
-}
-
-func cutKey(text []byte) (key, value []byte, ok bool) {
-	for i, c := range text {
-		if c == ':' && (i+1 == len(text) || text[i+1] <= ' ') {
-			return text[:i], bytes.TrimSpace(text[i+1:]), true
-		}
-	}
-	return nil, nil, false
-}
-
-// isPlain accepts the characters of names, labels, paths and quantities.
-func isPlain(text []byte) bool {
-	for i, c := range text {
-		alphanumeric := 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9'
-		if !alphanumeric && c != '/' && (i == 0 || c != '-' && c != '.' && c != '_' && c != ',') {
-			return false
-		}
-	}
-	return len(text) > 0
 }

@@ -55,8 +55,8 @@ func (ns *names[ID]) declare(d *decoder, o *object, add func(name string)) (coun
 		return 1
 	}
 	members := make([]ID, d.whole(o.get("count"), 0, max(source.MaxHosts, source.MaxVMs)))
-	if d.nameBytes += len(members) * len(name); d.nameBytes > maxNameBytes {
-		d.fail(node, "the names that counts make are longer in all than the limit of %d bytes", maxNameBytes)
+	if d.nameBytes += len(members) * len(name); d.nameBytes > source.MaxNameBytes {
+		d.fail(node, "%s", source.NamesTooLong)
 	}
 	ns.claim(d, node, name)
 	ns.groups[name] = members
@@ -66,9 +66,6 @@ func (ns *names[ID]) declare(d *decoder, o *object, add func(name string)) (coun
 	}
 	return len(members)
 }
-
-// maxNameBytes allows 100 bytes for each of the most VMs.
-const maxNameBytes = 100 * source.MaxVMs
 
 func (ns *names[ID]) claim(d *decoder, at document.Node, name string) {
 	if _, taken := ns.single[name]; taken {
@@ -108,6 +105,14 @@ func (ns *names[ID]) members(d *decoder, n document.Node) []ID {
 // list returns, in rising order and once each, all that a list of names stands for. Lists of the
 // same names share one slice.
 func (ns *names[ID]) list(d *decoder, n document.Node) []ID {
+	ids := ns.union(d, n)
+	if d.members += len(ids); d.members > source.MaxMembers {
+		d.fail(n, "%s", source.TooManyMembers)
+	}
+	return ids
+}
+
+func (ns *names[ID]) union(d *decoder, n document.Node) []ID {
 	written := d.written(n)
 	if len(written) == 1 {
 		if group, isGroup := ns.groups[written[0]]; isGroup {

@@ -71,8 +71,8 @@ type decoder struct {
 	// labelSets holds each distinct set of labels, and labelValues the values that hosts give each key.
 	labelSets   map[string]map[string]string
 	labelValues map[string]map[string]bool
-	// listed counts the members of all lists of hosts and VMs.
-	listed int
+	// listed counts the members of all distinct lists of hosts and VMs, and members those of all lists.
+	listed, members int
 	// nameBytes is the length of all the names that counts make.
 	nameBytes int
 	// fields is reused by loops over a map that read no other map.

@@ -88,7 +88,7 @@ func (d *decoder) addSpares(row *serviceRow, count int) {
 	if d.spares += count; d.spares > maxSpares {
 		d.fail(row.fields.node, "with the %d of %.60q, there are more spare VMs than the limit of %d: give a lower max_vms",
 			count, row.Label, maxSpares)
-	} else if total > source.MaxVMs || (total+len(p.Hosts))*len(p.Resources) > source.MaxEntries || d.nameBytes > maxNameBytes {
+	} else if total > source.MaxVMs || (total+len(p.Hosts))*len(p.Resources) > source.MaxEntries || d.nameBytes > source.MaxNameBytes {
 		d.fail(row.fields.node, "the spare VMs of %.60q take the problem past its limits on VMs: give a lower max_vms", row.Label)
 	}
 	for i := 0; count > 0 && d.err == nil; i++ {

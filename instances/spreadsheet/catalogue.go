@@ -75,6 +75,9 @@ func ReadCatalogue(f source.File) (*offer.Catalogue, error) {
 	if s.liftUnits(); len(s.Rows) == 0 || len(s.Rows) > offer.MaxTypes {
 		return nil, c.Errorf(s.Header.Line, "the table has %d host types: it must have from 1 to %d", len(s.Rows), offer.MaxTypes)
 	}
+	if checkWidth(s.Table); s.Err != nil {
+		return nil, s.Err
+	}
 	c.Rows = make([]offer.Row, len(s.Rows))
 	s.readTypeNames(c.Rows)
 	s.readPrices(c.Rows)

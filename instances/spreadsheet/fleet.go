@@ -66,19 +66,22 @@ func (s *sheet) takeMatching(pattern string) int {
 func (im *importer) names(s *sheet, name, count, most int) [][]string {
 	names := make([][]string, len(s.Rows))
 	most = min(most, source.MaxEntries/len(im.problem.Resources))
-	left := most
+	left, nameBytes := most, 0.0
 	for i, n := range s.Numbers(count, true) {
 		row, copies := s.Rows[i], 1.0
 		if n.Known() {
 			copies = n.Float()
 		}
-		switch base := s.Text(row, name); {
+		base := s.Text(row, name)
+		switch nameBytes += copies * float64(len(base)); {
 		case base == "":
 			s.Fail(row.Line, name, "the name is missing")
 		case copies != math.Trunc(copies) || n.Unit != "":
 			s.Fail(row.Line, count, "%.40q is not a whole number", row.Cell(count))
 		case copies > float64(left):
 			s.Fail(row.Line, count, "there are more %s than the limit of %d", s.of, most)
+		case nameBytes > source.MaxNameBytes:
+			s.Fail(row.Line, name, "%s", source.NamesTooLong)
 		case copies == 0:
 			im.ledger.Name(export.Skipped, "rows with a count of 0", base)
 		case copies == 1:
@@ -88,7 +91,9 @@ func (im *importer) names(s *sheet, name, count, most int) [][]string {
 				names[i] = append(names[i], source.Numbered(base, index))
 			}
 		}
-		left -= len(names[i])
+		if left -= len(names[i]); s.Err != nil {
+			return nil
+		}
 	}
 	if left == most {
 		s.Fail(s.Header.Line, -1, "there are no %s: every count is 0", s.of)

@@ -166,8 +166,18 @@ func (im *importer) assignRoles(tables []*table.Table) error {
 		if s.liftUnits(); len(s.Rows) == 0 {
 			s.Fail(s.Header.Line, -1, "the table of %s has no rows", s.of)
 		}
+		checkWidth(s.Table)
 	}
 	return cmp.Or(hosts.Err, vms.Err)
+}
+
+// maxColumns leaves room for as many labels as resources.
+const maxColumns = 2 * source.MaxResources
+
+func checkWidth(t *table.Table) {
+	if named := slices.DeleteFunc(slices.Clone(t.Header.Cells), table.IsBlank); len(named) > maxColumns {
+		t.Fail(t.Header.Line, -1, "the table has more columns than the limit of %d", maxColumns)
+	}
 }
 
 var (

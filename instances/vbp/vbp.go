@@ -35,43 +35,48 @@ func Read(name string, data []byte) (*problem.Problem, error) {
 		lines.Fail("found %d capacities for %d dimensions", len(fields), dimensions)
 	}
 	capacity := quantities(lines, "a capacity", fields)
-	rows := lines.Whole("the number of rows", lines.Need("the number of rows"), source.MaxVMs)
+	declared := lines.Whole("the number of rows", lines.Need("the number of rows"), source.MaxVMs)
 
-	p := &problem.Problem{}
-	for row := int64(1); row <= rows && lines.Err == nil; row++ {
-		readRow(lines, p, dimensions, lines.Need(fmt.Sprintf("row %d of %d", row, rows)))
+	// No item is made before the file is known to be whole, as a short one can ask for millions.
+	var rows []row
+	items, most := 0, min(source.MaxVMs, source.MaxEntries/max(dimensions, 1))
+	for int64(len(rows)) < declared && lines.Err == nil {
+		r := readRow(lines, dimensions, lines.Need(fmt.Sprintf("row %d of %d", len(rows)+1, declared)))
+		if rows, items = append(rows, r), items+r.count; items > most {
+			lines.Fail("there are more items than the limit of %d", most)
+		}
 	}
 	if _, more := lines.Next(); more {
-		lines.Fail("the file goes on after the %d rows that it declares", rows)
+		lines.Fail("the file goes on after the %d rows that it declares", declared)
 	}
 	if lines.Err != nil {
 		return nil, lines.Err
 	}
+	p := &problem.Problem{Hosts: source.AppendHosts(nil, items, capacity), VMs: make([]problem.VM, 0, items)}
 	for r := range dimensions {
 		p.Resources = append(p.Resources, problem.Resource{Name: "r" + strconv.Itoa(r+1)})
 	}
-	p.Hosts = make([]problem.Host, len(p.VMs))
-	for h := range p.Hosts {
-		p.Hosts[h] = problem.Host{Name: source.Numbered("host", h), Capacity: capacity, Cost: 1}
+	for _, r := range rows {
+		for range r.count {
+			p.VMs = append(p.VMs, problem.VM{Name: source.Numbered("vm", len(p.VMs)), Demand: r.demand})
+		}
 	}
 	return source.Validated(name, p)
 }
 
-func readRow(lines *source.Lines, p *problem.Problem, dimensions int, row string) {
-	fields := strings.Fields(row)
+// row is a number of equal items.
+type row struct {
+	demand []int64
+	count  int
+}
+
+func readRow(lines *source.Lines, dimensions int, line string) row {
+	fields := strings.Fields(line)
 	if len(fields) != dimensions+1 {
 		lines.Fail("found %d numbers, but a row has %d sizes and a multiplicity", len(fields), dimensions)
-		return
+		return row{}
 	}
-	demand := quantities(lines, "a size", fields[:dimensions])
-	count := int(lines.Whole("the multiplicity", fields[dimensions], source.MaxVMs))
-	if most := min(source.MaxVMs, source.MaxEntries/dimensions); len(p.VMs)+count > most {
-		lines.Fail("there are more items than the limit of %d", most)
-		return
-	}
-	for range count {
-		p.VMs = append(p.VMs, problem.VM{Name: source.Numbered("vm", len(p.VMs)), Demand: demand})
-	}
+	return row{quantities(lines, "a size", fields[:dimensions]), int(lines.Whole("the multiplicity", fields[dimensions], source.MaxVMs))}
 }
 
 func quantities(lines *source.Lines, what string, fields []string) []int64 {

@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	title  = regexp.MustCompile(`^[^#{\[][^:]*$`)
-	counts = regexp.MustCompile(`^-?\d+(\s*,\s*-?\d+)*$`)
+	title      = regexp.MustCompile(`^[^#{\[][^:]*$`)
+	hostCounts = regexp.MustCompile(`^-?\d+(\s*,\s*-?\d+)*$`)
 )
 
 // Recognize reports whether a text that starts with head is meant as a .vmp file.
@@ -27,7 +27,7 @@ func Recognize(head []byte) bool {
 	lines := source.NewLines("", head)
 	first, _ := lines.Next()
 	second, _ := lines.Next()
-	return title.MatchString(first) && counts.MatchString(second)
+	return title.MatchString(first) && hostCounts.MatchString(second)
 }
 
 // Read parses a file, which errors call name. Hosts become host-1, host-2, ... and VMs vm-1,
@@ -35,11 +35,13 @@ func Recognize(head []byte) bool {
 func Read(name string, data []byte) (*problem.Problem, error) {
 	lines := source.NewLines(name, data)
 	lines.Need("the instance's name")
-	p := &problem.Problem{Resources: problem.Resources("cpu", "memory"), Hosts: readHosts(lines)}
+	counts := readCounts(lines)
+	cpu := numbers(lines, "the CPU of each host type", len(counts))
+	memory := numbers(lines, "the RAM of each host type", len(counts))
 	vms := int(lines.Whole("the number of VMs", lines.Need("the number of VMs"), source.MaxVMs))
-	for vm := 0; vm < vms && lines.Err == nil; vm++ {
-		row := numbers(lines, fmt.Sprintf("the CPU, RAM and expiry of VM %d of %d", vm+1, vms), 3)
-		p.VMs = append(p.VMs, problem.VM{Name: source.Numbered("vm", vm), Demand: row[:2:2]})
+	var demands [][]int64
+	for len(demands) < vms && lines.Err == nil {
+		demands = append(demands, numbers(lines, fmt.Sprintf("the CPU, RAM and expiry of VM %d of %d", len(demands)+1, vms), 3)[:2:2])
 	}
 	if _, more := lines.Next(); more {
 		lines.Fail("the file goes on after the %d VMs that it declares", vms)
@@ -47,32 +49,27 @@ func Read(name string, data []byte) (*problem.Problem, error) {
 	if lines.Err != nil {
 		return nil, lines.Err
 	}
+	p := &problem.Problem{Resources: problem.Resources("cpu", "memory"), VMs: make([]problem.VM, vms)}
+	for kind, count := range counts {
+		p.Hosts = source.AppendHosts(p.Hosts, count, []int64{cpu[kind], memory[kind]})
+	}
+	for vm, demand := range demands {
+		p.VMs[vm] = problem.VM{Name: source.Numbered("vm", vm), Demand: demand}
+	}
 	return source.Validated(name, p)
 }
 
-func readHosts(lines *source.Lines) []problem.Host {
-	var counts []int64
-	var total int64
+// readCounts reads the number of hosts of each type.
+func readCounts(lines *source.Lines) (counts []int) {
+	total := 0
 	for _, field := range split(lines.Need("the number of hosts")) {
-		count := lines.Whole("the number of hosts", field, source.MaxHosts)
+		count := int(lines.Whole("the number of hosts", field, source.MaxHosts))
 		counts, total = append(counts, count), total+count
 	}
 	if total > source.MaxHosts {
 		lines.Fail("there are more hosts than the limit of %d", source.MaxHosts)
 	}
-	cpu := numbers(lines, "the CPU of each host type", len(counts))
-	memory := numbers(lines, "the RAM of each host type", len(counts))
-	if lines.Err != nil {
-		return nil
-	}
-	hosts := make([]problem.Host, 0, total)
-	for kind, count := range counts {
-		capacity := []int64{cpu[kind], memory[kind]}
-		for range count {
-			hosts = append(hosts, problem.Host{Name: source.Numbered("host", len(hosts)), Capacity: capacity, Cost: 1})
-		}
-	}
-	return hosts
+	return counts
 }
 
 // numbers reads a line of count numbers.

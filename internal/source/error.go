@@ -16,8 +16,18 @@ const (
 	MaxVMs       = 5_000_000
 	MaxResources = 1000
 	// MaxEntries limits what a small file can expand to: the quantities of all hosts and VMs, and
-	// the members of all rules.
+	// the members of all distinct lists.
 	MaxEntries = 100_000_000
+	// MaxMembers limits the members of all rules where a list that several share counts each time, as each must judge it.
+	MaxMembers = 1_000_000_000
+	// MaxNameBytes limits the length of all the names that counts make.
+	MaxNameBytes = 100 * MaxVMs
+)
+
+// The causes of errors about limits that several readers hold.
+var (
+	TooManyMembers = fmt.Sprintf("the rules name hosts and VMs more often in all than the limit of %d times", MaxMembers)
+	NamesTooLong   = fmt.Sprintf("the names that counts make are longer in all than the limit of %d bytes", MaxNameBytes)
 )
 
 // Error is bad input. Line and Column count from 1, and are 0 where unknown.

@@ -77,6 +77,3 @@ func (l *Lines) Whole(what, field string, most int64) int64 {
 	}
 	return number
 }
-
-// Numbered returns the name of the member of a group at an index: web-1 for index 0.
-func Numbered(group string, index int) string { return group + "-" + strconv.Itoa(index+1) }

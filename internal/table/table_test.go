@@ -44,6 +44,8 @@ var variants = map[string]string{
 	"bare total":      "name,size\na,1.5\nb,2048\n,2049.5\n",
 	"repeated header": "name,size\na,1.5\nname,size\n# old\nb,2048\n",
 	"row of dashes":   "name,size\n-,-\na,1.5\nb,2048\n",
+	"short rows":      "name,size,zone\na,1.5\nb,2048",
+	"short last row":  "name,size,zone\na,1.5,x\nb,2048\n",
 	"bare quote":      "name,size\n19\" a,$1.50\nb,2048\n",
 }
 
@@ -64,6 +66,7 @@ func TestRefusals(t *testing.T) {
 		"name,size\na,-1\n":                  "is negative",
 		"name,size\na,lots\n":                "is not a number",
 		"name,size,Size\na,1,2\n":            "two columns have this heading",
+		"name,size,zone\na,1,x\nb,20":        "t:3: the file ends in the middle of this row",
 		"PK\x03\x04":                         "damaged or cut off",
 	} {
 		_, err := sizes(text, false)

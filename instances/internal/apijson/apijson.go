@@ -4,7 +4,6 @@ package apijson
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/stowage-solver/stowage/internal/source"
 )
@@ -24,6 +25,20 @@ const maxNumber = 1 << 52
 // checks Err once for many fields.
 type Reader struct {
 	Err error
+
+	decoder jsontext.Decoder
+}
+
+// start points the decoder at a text, which it reads in place.
+func (r *Reader) start(text []byte) {
+	r.decoder.Reset(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// next returns the decoder's next value as a part of its text.
+func (r *Reader) next(text []byte) (jsontext.Value, error) {
+	value, err := r.decoder.ReadValue()
+	end := int(r.decoder.InputOffset())
+	return text[end-len(value) : end], err
 }
 
 // Starts reports whether text starts as a JSON list or object.
@@ -35,21 +50,20 @@ func Starts(text []byte) bool {
 // Documents returns the JSON documents that follow each other in a file's text.
 func (r *Reader) Documents(file string, text []byte) []Value {
 	var documents []Value
-	decoder := json.NewDecoder(bytes.NewReader(text))
+	r.start(text)
 	for r.Err == nil {
-		document := Value{reader: r, File: file}
-		err := decoder.Decode(&document.raw)
+		raw, err := r.next(text)
 		switch {
 		case err == nil:
-			documents = append(documents, document)
+			documents = append(documents, Value{reader: r, File: file, raw: raw})
 		case errors.Is(err, io.EOF):
 			return documents
 		case errors.Is(err, io.ErrUnexpectedEOF):
 			r.Err = source.Errorf(file, 1+bytes.Count(text, []byte("\n")), "the JSON is cut off: export it again")
 		default:
-			offset := decoder.InputOffset()
-			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				offset = min(syntax.Offset, int64(len(text)))
+			offset := r.decoder.InputOffset()
+			if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+				offset = min(syntax.ByteOffset, int64(len(text)))
 			}
 			r.Err = source.Errorf(file, 1+bytes.Count(text[:offset], []byte("\n")), "this is not valid JSON")
 		}
@@ -62,7 +76,7 @@ type Value struct {
 	File   string
 	reader *Reader
 	path   string
-	raw    json.RawMessage
+	raw    jsontext.Value
 }
 
 // Failf records an error about the value, unless there is one already.
@@ -81,12 +95,28 @@ func (v Value) IsList() bool { return v.Given() && v.raw[0] == '[' }
 // IsObject reports whether the value is an object.
 func (v Value) IsObject() bool { return v.Given() && v.raw[0] == '{' }
 
+// parts returns the items of a list, or the keys and values of an object in turn. Documents has found the text valid.
+func (v Value) parts(opening byte, wanted string) (parts []jsontext.Value) {
+	if !v.Given() {
+		return nil
+	}
+	if v.raw[0] != opening {
+		v.Failf("expected %s", wanted)
+		return nil
+	}
+	r := v.reader
+	r.start(v.raw)
+	for _, err := r.decoder.ReadToken(); err == nil && r.decoder.PeekKind() != ']' && r.decoder.PeekKind() != '}'; {
+		var part jsontext.Value
+		part, err = r.next(v.raw)
+		parts = append(parts, part)
+	}
+	return parts
+}
+
 // Items returns the items of a list.
 func (v Value) Items() []Value {
-	var raws []json.RawMessage
-	if v.Given() && json.Unmarshal(v.raw, &raws) != nil {
-		v.Failf("expected a list")
-	}
+	raws := v.parts('[', "a list")
 	items := make([]Value, len(raws))
 	for i, raw := range raws {
 		items[i] = Value{v.File, v.reader, v.path + "[" + strconv.Itoa(i) + "]", raw}
@@ -96,14 +126,21 @@ func (v Value) Items() []Value {
 
 // Text returns a string, or a number or truth value as it is written.
 func (v Value) Text() string {
-	var text string
 	switch {
 	case v.IsList() || v.IsObject():
 		v.Failf("expected text or a number")
-	case v.Given() && json.Unmarshal(v.raw, &text) != nil:
+	case v.Given() && v.raw[0] == '"':
+		return unquoted(v.raw)
+	case v.Given():
 		return string(v.raw)
 	}
-	return text
+	return ""
+}
+
+func unquoted(quoted []byte) string {
+	// What is not UTF-8 is replaced, which is all that the error says.
+	text, _ := jsontext.AppendUnquote(make([]byte, 0, 64), quoted)
+	return string(text)
 }
 
 // Number returns a number that is not negative, which may be in quotes, and whether there is one.
@@ -149,14 +186,15 @@ func Words(text string) []string {
 // Object is a value whose fields have been found.
 type Object struct {
 	Value
-	fields map[string]json.RawMessage
+	fields map[string]jsontext.Value
 }
 
 // Object returns the fields of an object.
 func (v Value) Object() Object {
-	object := Object{Value: v}
-	if v.Given() && json.Unmarshal(v.raw, &object.fields) != nil {
-		v.Failf("expected an object")
+	parts := v.parts('{', "an object")
+	object := Object{v, make(map[string]jsontext.Value, len(parts)/2)}
+	for field := range slices.Chunk(parts, 2) {
+		object.fields[unquoted(field[0])] = field[1]
 	}
 	return object
 }
