@@ -5,7 +5,9 @@ package export
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/stowage-solver/stowage/internal/source"
 	"github.com/stowage-solver/stowage/problem"
@@ -73,6 +75,21 @@ type Entry struct {
 	Count int    `json:"count,omitempty"`
 	// Names are those of the things counted, where that helps the user.
 	Names []string `json:"names,omitempty"`
+}
+
+// plainNoun matches a text that is only a noun in the plural, with at most one word before it.
+var plainNoun = regexp.MustCompile(`^([\w-]+ )?[\w-]+s$`)
+
+// Label is Text as it is shown after the count: "node" for one, where Text is "nodes".
+// A longer text names a kind of thing, and stays as it is.
+func (e Entry) Label() string {
+	if e.Count != 1 || !plainNoun.MatchString(e.Text) {
+		return e.Text
+	}
+	if stem, found := strings.CutSuffix(e.Text, "ies"); found {
+		return stem + "y"
+	}
+	return strings.TrimSuffix(e.Text, "s")
 }
 
 // Ledger says what an import read, skipped and assumed. The zero Ledger is empty and ready.

@@ -50,7 +50,7 @@ func Ledger(w io.Writer, format string, ledger *export.Ledger, o Options) error 
 }
 
 func (pg *page) ledgerLine(entry export.Entry) string {
-	text := entry.Text
+	text := entry.Label()
 	if len(entry.Names) == 0 {
 		return text
 	}

@@ -98,7 +98,7 @@ func ledgerOf(ledger *export.Ledger) []ledgerPart {
 		var rows []ledgerRow
 		for _, entry := range ledger.Entries {
 			if entry.Kind == kind {
-				rows = append(rows, ledgerRow{namedList{entry.Text, first(entry.Names, mostNames)}, entry.Count})
+				rows = append(rows, ledgerRow{namedList{entry.Label(), first(entry.Names, mostNames)}, entry.Count})
 			}
 		}
 		if rows != nil {
