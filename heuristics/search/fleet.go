@@ -97,8 +97,7 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 		}
 	default:
 		growth := float64(budgetGrowth)
-		if w.team.movable && w.s.Problem.MaxMoves == nil && c.closable > 1+len(w.open.hosts)/200 && 4*len(closings) <= c.closable+3 {
-			c.thrift = max(c.thrift/2, 0.01)
+		if c.effort >= thriftEffort && 4*len(closings) <= c.closable+3 && w.spendMoves(c, 0.01) {
 			growth, c.batch = 1.25, max(c.batch, c.closable/4)
 		}
 		if c.batch = max(1, len(closings)/2); len(closings) == 1 || len(openings) > 0 {
@@ -111,6 +110,16 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 			c.effort = min(c.effort*growth, 1e6)
 		}
 	}
+}
+
+// spendMoves halves the price of moves if more than a share of the open hosts is still closable, and
+// reports whether it did.
+func (w *worker) spendMoves(c *closer, share float64) bool {
+	if !w.team.movable || w.s.Problem.MaxMoves != nil || c.closable <= 1+int(share*float64(len(w.open.hosts))) {
+		return false
+	}
+	c.thrift = max(c.thrift/2, 0.01)
+	return true
 }
 
 // mixedFleet reports whether the open and spare hosts differ in room, in cells or in what the stage's goal charges for them.

@@ -27,6 +27,8 @@ const (
 	// briskEffort is the effort past which closing a host matters more than a short plan.
 	// So it does once the price of moves has fallen to briskThrift of what it was.
 	briskEffort, briskThrift = 64, 0.3
+	// thriftEffort is the effort from which each failure to close one of many hosts halves that price.
+	thriftEffort = 16
 	// rivalWeight is how much harder a unit is to place if it has a rival for each host.
 	rivalWeight = 20
 

@@ -96,6 +96,7 @@ func (w *worker) shrinkWindows() {
 		c.batch, c.effort = len(window), 1
 		w.workLimit = w.spent + int64(units)*w.stage.windowWork
 		w.shrink(&c, func(float64) []problem.HostID { return window })
+		w.spendMoves(&c, 0.025)
 		for _, h := range window {
 			shut(h)
 		}
