@@ -130,7 +130,9 @@ func (q *sequencer) track(j jobID) {
 			}
 			delete(rule.waiting, part)
 		}
+	})
+	if q.tracked(j) {
 		slices.Sort(job.after)
 		job.after = slices.Compact(job.after)
-	})
+	}
 }
