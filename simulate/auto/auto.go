@@ -73,7 +73,7 @@ func (p *Policy) Decide(ctx context.Context, c *simulate.Cluster) (simulate.Deci
 	p.budget, p.paid = p.budget+float64(len(undone)), nil
 	// The first forecasts soon get much better, so the hosts are packed more often then.
 	due := p.decisions < 3 || p.decisions%packEvery == 0 || len(undone) > 0 && p.decisions%2 == 0
-	if due && p.budget >= 1 {
+	if due && p.budget >= 1 && !r.blind() {
 		r.budget = p.budget
 	}
 	p.decisions++

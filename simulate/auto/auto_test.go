@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/stowage-solver/stowage/instances/trace"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/simulate"
 	"github.com/stowage-solver/stowage/simulate/auto"
@@ -94,15 +93,23 @@ func TestNewVMsAreTakenToBeLikeEarlierOnes(t *testing.T) {
 	}
 }
 
-func TestAMorningsRiseStartsFewHosts(t *testing.T) {
-	day, err := trace.Generate("daily", 2000, 80, 5)
-	require.NoError(t, err)
-	s, err := day.Scenario(nil)
-	require.NoError(t, err)
+func TestReliefStartsFewHosts(t *testing.T) {
+	p, random := &problem.Problem{Resources: problem.Resources("cpu")}, rand.New(rand.NewPCG(1, 1))
+	s := &simulate.Scenario{Fleet: simulate.Fleet{Problem: p, Step: 300}}
+	for h := range 60 {
+		p.Hosts = append(p.Hosts, problem.Host{Name: fmt.Sprint("host-", h), Capacity: []int64{int64(10_000 - 3000*(h%2))}})
+		s.Machines = append(s.Machines, simulate.Machine{Watts: []float64{100, 150}})
+	}
+	// Twelve full hosts see their load grow by a sixth, between two packings.
+	for vm := range 1200 {
+		p.VMs = append(p.VMs, problem.VM{Name: fmt.Sprint("vm-", vm), Demand: []int64{200}, MoveSeconds: 1})
+		p.Current = append(p.Current, problem.HostID(vm%12*2))
+		use := 60 + 60*random.Float32()
+		s.Loads = append(s.Loads, simulate.Load{CPU: append(slices.Repeat([]float32{use}, 7), slices.Repeat([]float32{use * 7 / 6}, 4)...)})
+	}
 	o, err := simulate.Run(t.Context(), s, auto.New())
 	require.NoError(t, err)
-	// Hosts are packed in every sixth step, and the load grows by a tenth meanwhile.
-	for step := 54; step < 72; step += 6 {
-		assert.Less(t, 2*o.Timeline[step+5].Hosts, 3*o.Timeline[step].Hosts, step)
-	}
+	assert.Less(t, o.Timeline[10].Unserved, 0.001)
+	assert.LessOrEqual(t, o.Timeline[10].Hosts, 15)
+	assert.Zero(t, o.Timeline[0].Migrations, "no VM moves before there is a sample")
 }

@@ -33,7 +33,8 @@ type host struct {
 	load      spread
 	// ceiling is the most that its VMs are expected ever to ask for.
 	ceiling float64
-	atRisk  bool
+	// measured says that one of its VMs has a sample.
+	measured, atRisk bool
 }
 
 func newRound(f *simulate.Fleet, lean bool) *round {
@@ -69,6 +70,7 @@ func (r *round) survey(c *simulate.Cluster) {
 		outlook, h := &r.vms[vm], &r.hosts[c.Host[vm]]
 		outlook.catchUp(c.History[vm], c.Size(vm), &r.newcomers)
 		h.load.add(outlook.spread)
+		h.measured = h.measured || outlook.seen > 0
 		h.residents, h.ceiling = append(h.residents, vm), h.ceiling+outlook.ceiling
 	}
 	for _, vm := range c.Waiting {
@@ -79,14 +81,19 @@ func (r *round) survey(c *simulate.Cluster) {
 	}
 }
 
-// needsRelief is false for a VM that is alone on the largest host, as nothing helps that.
+// blind reports whether VMs run, and all that is known of them is a guess. None is then worth moving.
+func (r *round) blind() bool {
+	return r.present > len(r.Waiting) && !slices.ContainsFunc(r.hosts, func(h host) bool { return h.measured })
+}
+
+// needsRelief is false on a mere guess, and for a VM that is alone on the largest host, as nothing helps that.
 func (r *round) needsRelief(id hostID) bool {
 	switch h := &r.hosts[id]; {
 	case len(h.residents) == 0:
 		return false
 	case r.Problem.Hosts[id].State == problem.Drain:
 		return true
-	case len(h.residents) == 1 && h.capacity >= r.largest:
+	case !h.measured, len(h.residents) == 1 && h.capacity >= r.largest:
 		return false
 	default:
 		return min(h.ceiling, h.load.high(r.relieved)) > h.capacity
