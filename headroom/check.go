@@ -22,8 +22,8 @@ func Check(ctx context.Context, p *problem.Problem, pl problem.Placement, need N
 	if err := need.validate(p); err != nil {
 		return nil, err
 	}
-	if len(pl.Host) != len(p.VMs) || len(pl.On) != len(p.Hosts) {
-		return nil, fmt.Errorf("%w: the placement is not one of this problem", solvers.ErrInvalid)
+	if _, err := problem.Check(p, pl); err != nil {
+		return nil, fmt.Errorf("%w: %w", solvers.ErrInvalid, err)
 	}
 	report := &Report{Need: need, Verdict: Survives}
 	if need.Spare == 0 {

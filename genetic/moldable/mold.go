@@ -3,7 +3,6 @@ package moldable
 import (
 	"slices"
 
-	"github.com/stowage-solver/stowage/heuristics"
 	"github.com/stowage-solver/stowage/problem"
 )
 
@@ -112,21 +111,21 @@ func (c *cluster) release(vm problem.VMID) {
 }
 
 // provide brings a service up to its rate, and off the hosts that are closed to it, as far as the
-// hosts that are on allow. If wake says so, given the size of the next VM, it turns to the others.
-func (c *cluster) provide(s *service, wake func(size []int64) bool) {
+// hosts that are on allow. If wake says so, given the size of the next VM, it turns to the others, in order.
+func (c *cluster) provide(s *service, order []problem.HostID, wake func(size []int64) bool) {
 	mark, before := len(c.journal), min(s.served, problem.FullRate)
 	for _, vm := range slices.Clone(s.running) {
 		if c.loose(vm) && (c.isMisplaced(c.genes[vm]) || c.state.InBreach(c.state.UnitOf(vm))) {
 			c.stop(vm)
 		}
 	}
-	if c.fill(s, wake); s.served < before {
+	if c.fill(s, order, wake); s.served < before {
 		c.undo(mark)
-		c.fill(s, wake)
+		c.fill(s, order, wake)
 	}
 }
 
-func (c *cluster) fill(s *service, wake func(size []int64) bool) {
+func (c *cluster) fill(s *service, order []problem.HostID, wake func(size []int64) bool) {
 	for _, vm := range s.running {
 		if !s.InRange(c.size(vm)) {
 			c.resize(vm, c.shares[vm])
@@ -145,11 +144,11 @@ func (c *cluster) fill(s *service, wake func(size []int64) bool) {
 	if s.SizeFor(size, s.lack()); !wake(size) {
 		return
 	}
-	for _, h := range heuristics.HostOrder(c.state) {
-		c.start(s, h, s.lack())
+	for i := 0; i < len(order) && s.lack() > 0; i++ {
+		c.start(s, order[i], s.lack())
 	}
 	// With no VM left to start, small ones give way to larger ones elsewhere.
-	for _, h := range heuristics.HostOrder(c.state) {
+	for _, h := range order {
 		if s.lack() <= 0 || len(s.running) == 0 {
 			return
 		}

@@ -129,8 +129,9 @@ func placeRigid(ctx context.Context, p *problem.Problem, o solvers.Options) ([]p
 }
 
 func (r *run) provide(wake func(size []int64) bool) {
+	order := heuristics.HostOrder(r.cluster.state)
 	for j := range r.cluster.services {
-		r.cluster.provide(&r.cluster.services[j], wake)
+		r.cluster.provide(&r.cluster.services[j], order, wake)
 	}
 	r.history = append(r.history, r.cluster.save())
 }

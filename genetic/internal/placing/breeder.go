@@ -74,6 +74,10 @@ func (w *Workshop) judge() (merit, *plan.Stuck) {
 // judgeReachable is judge, once the placement is cut back to what a plan reaches. Among thousands of moves a few nearly
 // always wait for each other, and the rest are worth keeping.
 func (w *Workshop) judgeReachable() merit {
+	if w.Running && w.Context.Err() != nil {
+		// The child is likely to be unfinished, and judging it is slow.
+		return merit{breach: invalid, scores: make([]int64, len(w.Goals))}
+	}
 	m, stuck := w.judge()
 	if stuck == nil {
 		return m
