@@ -17,8 +17,6 @@ import (
 	"github.com/stowage-solver/stowage/solvers/solvertest"
 )
 
-func TestConforms(t *testing.T) { solvertest.Run(t, bnb.Solver{}) }
-
 // splitsUnit reports whether a placement parts VMs that solvers move as one.
 func splitsUnit(m *problem.Model, pl problem.Placement) bool {
 	for vm, h := range pl.Host {

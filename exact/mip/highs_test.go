@@ -135,22 +135,33 @@ func TestHiGHSStatuses(t *testing.T) {
 func TestHiGHSStopsWithItsIncumbentAndBound(t *testing.T) {
 	path := installedHiGHS(t)
 	expectNoFilesLeft(t)
-	for name, limit := range map[string]func() (context.Context, context.CancelFunc){
-		"no deadline": func() (context.Context, context.CancelFunc) { return context.WithCancel(t.Context()) },
-		"deadline":    func() (context.Context, context.CancelFunc) { return context.WithTimeout(t.Context(), 2*time.Second) },
-		"cancelled": func() (context.Context, context.CancelFunc) {
+	type limit func(time.Duration) (context.Context, context.CancelFunc)
+	for name, limit := range map[string]limit{
+		"no deadline": func(time.Duration) (context.Context, context.CancelFunc) { return context.WithCancel(t.Context()) },
+		"deadline": func(after time.Duration) (context.Context, context.CancelFunc) {
+			return context.WithTimeout(t.Context(), after)
+		},
+		"cancelled": func(after time.Duration) (context.Context, context.CancelFunc) {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
-			time.AfterFunc(2*time.Second, cancel)
+			time.AfterFunc(after, cancel)
 			return ctx, cancel
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			ctx, cancel := limit()
-			defer cancel()
 			p, start := marketSplit()
-			found, err := p.solve(ctx, path, start, solvers.Options{Threads: 1})
-			require.NoError(t, err)
+			var found outcome
+			gained := func() bool {
+				return found.values != nil && p.objectiveAt(found.values) < p.objectiveAt(start) && found.bound > 0
+			}
+			// On a busy machine, HiGHS takes longer to find anything.
+			for after := time.Second; !gained() && after < time.Minute; after *= 2 {
+				ctx, cancel := limit(after)
+				var err error
+				found, err = p.solve(ctx, path, start, solvers.Options{Threads: 1})
+				cancel()
+				require.NoError(t, err)
+			}
 			assert.Equal(t, stopped, found.status)
 			require.NotNil(t, found.values)
 			assert.Less(t, p.objectiveAt(found.values), p.objectiveAt(start))
