@@ -34,7 +34,8 @@ type Error = source.Error
 const maxFiles = 100_000
 
 // Load reads one problem from files, folders or, for the path "-", stdin. It tells the format by
-// content. One of the files may be a table of host types and their prices. Every error means bad input, and those about a file are an [*Error].
+// content. One of the files may be a table of host types and their prices.
+// Every error means bad input, and those about a file are an [*Error].
 func Load(stdin io.Reader, paths ...string) (*Instance, error) {
 	return LoadWith(export.Options{}, stdin, paths...)
 }

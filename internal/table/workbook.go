@@ -11,7 +11,8 @@ import (
 	"github.com/stowage-solver/stowage/internal/source"
 )
 
-// A workbook stores no empty cells, so a tiny one can span billions. Beyond the first maxEmpty, emptyPerFilled may go with each filled cell.
+// A workbook stores no empty cells, so a tiny one can span billions.
+// Beyond the first maxEmpty, emptyPerFilled may go with each filled cell.
 const (
 	maxEmpty       = 4_000_000
 	emptyPerFilled = 50
