@@ -11,8 +11,8 @@ import (
 
 func TestEverySolverConforms(t *testing.T) {
 	for _, entry := range catalog.All() {
-		if entry.NeedsHiGHS() {
-			// Their own package runs the suite, around the problems that they refuse.
+		if name := entry.Solver.Name(); entry.NeedsHiGHS() || name == "gga" || name == "blemo" {
+			// These take long, and exact/mip and genetic run the suite on them.
 			continue
 		}
 		t.Run(entry.Solver.Name(), func(t *testing.T) {
