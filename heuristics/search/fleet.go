@@ -223,6 +223,7 @@ func (w *worker) swapHosts(closings, openings []problem.HostID) {
 // movesToEmpty returns how many more VMs would be away from home if the host were closed.
 func (w *worker) movesToEmpty(h problem.HostID) int {
 	moves := 0
+	w.spent += int64(2 * len(w.natives[h]))
 	for _, u := range w.natives[h] {
 		if w.s.Host(u) == h {
 			moves += len(w.s.Members(u))

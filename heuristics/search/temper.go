@@ -40,6 +40,9 @@ type tempering struct {
 	// moveHeat is the price of being away from home, in temperatures.
 	moveHeat float32
 
+	// overdue is the share of the run's stern part in which something was broken.
+	overdue float64
+
 	// best is by item.
 	best      []problem.HostID
 	bestScore float64
@@ -192,7 +195,7 @@ func (a *tempering) review(progress, step float64) {
 		weight = float64(a.ruleWeight) * math.Pow(rise, 0.1)
 	}
 	a.ruleWeight = float32(min(max(weight, leastRuleShare*a.scale), mostFirmness*a.scale))
-	floor := float32(firstFirmness * math.Pow(lastFirmness/firstFirmness, progress))
+	floor := float32(min(firstFirmness*math.Pow(lastFirmness/firstFirmness, progress)*math.Pow(sternGrowth, a.overdue), mostFirmness))
 	sound, total := a.strain == 0, float32(0)
 	for _, h := range a.w.open.hosts {
 		sound = a.adapt(h, float32(rise), float32(fade), floor) && sound
@@ -203,6 +206,8 @@ func (a *tempering) review(progress, step float64) {
 	a.reviewSuspects()
 	a.w.spent += int64(5 * len(a.readings))
 	if !sound {
+		// If only the prices that are paid rose, the excess would keep moving on to cheaper hosts.
+		a.overdue += max(0, min(step, progress-sternFrom)) / (1 - sternFrom)
 		return
 	}
 	if score := a.score(); score < a.bestScore {

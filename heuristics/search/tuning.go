@@ -52,6 +52,8 @@ const (
 	// Prices rise or fade by these factors in each of so many reviews of a run. From the progress
 	// sternFrom they only rise, and ever faster.
 	priceRise, priceFade, reviews, sternFrom = 1.012, 0.993, 6000, 0.7
+	// The least price is multiplied by up to sternGrowth, for as long as something is broken from then on.
+	sternGrowth = 1000
 	// tollShare is the share of a mean unit that any excess is charged for on top.
 	tollShare = 0.07
 	// Rules get a price, of at least leastRuleShare of a mean unit's score, if they refuse the share
