@@ -98,7 +98,9 @@ func BenchmarkArrivals(b *testing.B) {
 	run := func(name string, policy heuristics.Policy, lifetime func(time.Duration) time.Duration) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				b.ReportMetric(excessHostHours(b, events, policy, lifetime), "excess-host-hours")
+				used, bound := hostHours(b, events, policy, lifetime)
+				b.ReportMetric(used-bound, "excess-host-hours")
+				b.ReportMetric(bound, "bound")
 			}
 		})
 	}
@@ -134,12 +136,13 @@ func readArrivals(b *testing.B) []traceEvent {
 	return events
 }
 
-func excessHostHours(b *testing.B, events []traceEvent, policy heuristics.Policy, lifetime func(time.Duration) time.Duration) float64 {
-	var now, excess, cpus, memory float64
+func hostHours(b *testing.B, events []traceEvent, policy heuristics.Policy, lifetime func(time.Duration) time.Duration) (used, bound float64) {
+	var now, cpus, memory float64
 	clock := func() time.Time { return time.Unix(0, int64(now*1e9)) }
 	c, residents := onlineCluster(b, 300, []int64{80, 180}, online.Options{Policy: policy, Now: clock}), map[string]int{}
 	for _, e := range events {
-		excess += (float64(len(residents)) - math.Ceil(max(cpus/80, memory/180))) * (e.at - now) / 3600
+		hours := (e.at - now) / 3600
+		used, bound = used+float64(len(residents))*hours, bound+math.Ceil(max(cpus/80, memory/180))*hours
 		now = e.at
 		host, _ := c.Host(e.vm.Name)
 		var err error
@@ -158,5 +161,5 @@ func excessHostHours(b *testing.B, events []traceEvent, policy heuristics.Policy
 			delete(residents, host)
 		}
 	}
-	return excess
+	return used, bound
 }

@@ -76,6 +76,9 @@ func (r row) fill(cell string) string {
 }
 
 func number(value float64, decimals int) string {
+	if math.Abs(value) >= 1000 {
+		decimals = 0 // go test prints no more.
+	}
 	if math.Abs(value) < math.Pow10(-decimals)/2 {
 		value = 0 // It would otherwise keep its sign.
 	}

@@ -79,7 +79,7 @@ var tables = []table{
 	{name: "rebalance", bench: "Balance|FewestMoves|PlanAlone", seconds: 12, columns: []column{
 		{"Fullest host above the mean", "{points-over-mean:1} points"}, {"As good as brute force", "{optimal-%}%"}, moves, overFloor, took,
 	}},
-	{name: "replicas", bench: "Replicas", seconds: 5, columns: []column{
+	{name: "replicas", bench: "Replicas", seconds: 40, columns: []column{
 		moves, {"Plan", "{plan-seconds} s"}, {"`auto` equals enumeration", "{equal-%}% of {cases}"},
 		{"The heuristic's plans are longer by", "{heuristic-loss-s:1} s"}, took,
 	}},
@@ -102,7 +102,7 @@ var tables = []table{
 	}},
 	{name: "ffd", bench: "Million", seconds: 13, columns: []column{hosts, unsolved, took}},
 	{name: "churn", bench: "Churn$", repeat: true, seconds: 6, columns: []column{{"Pairs a second", "{pairs/s}"}, {"Allocations", "{allocs/op}"}}},
-	{name: "arrivals", bench: "Arrivals", seconds: 6, columns: []column{{"Host-hours above the bound", "{excess-host-hours}"}}},
+	{name: "arrivals", bench: "Arrivals", seconds: 6, columns: []column{{"Host-hours above the bound", "{excess-host-hours}"}, bound}},
 	{name: "hbf", bench: "HBFPatterns/resources=1/ending=0.2", seconds: 2, columns: []column{
 		{"HBF", "{hbf-hosts:1}"}, {"The thesis's FFD", "{ffd-fresh-hosts:1}"}, {"FFD that backfills", "{ffd-backfill-hosts:1}"},
 		{"The same, urgent at once", "{ffd-urgent-hosts:1}"}, {"Urgent wait: HBF, FFD", "{hbf-wait:1} s, {ffd-fresh-wait:1} s"},
