@@ -175,18 +175,22 @@ func (s *State) Refusal(u Unit, h HostID) string {
 
 func (s *State) lacks(u Unit, h HostID, r int) bool { return s.Demand(u)[r] > max(0, s.Free(h)[r]) }
 
-// scarcestFirst orders the resources by how many of the hosts open to a unit lack them for it.
+// scarcestFirst orders the resources by how many of the hosts open to a unit lack them for it, and
+// then by how few such units all that is free of them would hold.
 func (s *State) scarcestFirst(u Unit) []int {
-	order, lacking := make([]int, s.width), make([]int, s.width)
-	for r := range order {
+	order, lacking, holds := make([]int, s.width), make([]int, s.width), make([]float64, s.width)
+	for r, quantity := range s.Demand(u) {
 		order[r] = r
 		for h := range HostID(s.Hosts()) {
-			if s.lacks(u, h, r) && s.Allowed(u, h) {
-				lacking[r]++
+			if quantity > 0 && s.Allowed(u, h) {
+				holds[r] += float64(s.Free(h)[r]) / float64(quantity)
+				if s.lacks(u, h, r) {
+					lacking[r]++
+				}
 			}
 		}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(lacking[b], lacking[a]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(lacking[b]-lacking[a], cmp.Compare(holds[a], holds[b])) })
 	return order
 }
 
