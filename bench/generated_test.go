@@ -12,6 +12,9 @@ import (
 
 	"github.com/stowage-solver/stowage/genetic/blemo"
 	"github.com/stowage-solver/stowage/genetic/gga"
+	"github.com/stretchr/testify/require"
+
+	"github.com/stowage-solver/stowage/instances/generate"
 	"github.com/stowage-solver/stowage/problem"
 	"github.com/stowage-solver/stowage/solvers"
 	"github.com/stowage-solver/stowage/solvers/auto"
@@ -50,25 +53,10 @@ func BenchmarkFleet(b *testing.B) {
 	})
 }
 
-// millionVMs is the family "fleet" with its VMs a fifth smaller, so that 50,000 hosts hold them. Pins and
-// rules about hosts go with the other hosts.
 func millionVMs(b *testing.B) *problem.Problem {
-	p := generated(b, "fleet", 1_000_000).Problem
-	p.Hosts, p.Current = slices.Clone(p.Hosts[:50_000]), nil
-	for vm := range p.VMs {
-		p.VMs[vm].Pinned = false
-		for r := range p.Resources {
-			p.VMs[vm].Demand[r] -= p.VMs[vm].Demand[r] / 5
-		}
-	}
-	p.Rules = slices.DeleteFunc(p.Rules, func(rule problem.Rule) bool {
-		switch rule.(type) {
-		case problem.Only, problem.Never:
-			return true
-		}
-		return false
-	})
-	return p
+	instance, err := generate.New("fleet", generate.Options{VMs: 1_000_000, Hosts: 50_000})
+	require.NoError(b, err)
+	return instance.Problem
 }
 
 func BenchmarkGoals(b *testing.B) {

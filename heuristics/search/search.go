@@ -148,7 +148,7 @@ func (t *team) shareOfTime(goal int) float64 {
 func (t *team) defaultWork(goal int) (patience, budget int64) {
 	units := int64(t.model.Units())
 	patience = min(500_000+units*(200_000+units*1000), 500_000_000)
-	budget = min(10_000_000+units*1_500_000, 2_000_000_000) + units*10_000
+	budget = min(10_000_000+units*1_500_000, mostStageWork) + units*10_000
 	if t.mostWork > 0 {
 		patience, budget = min(patience, t.mostWork), min(budget, t.mostWork)
 	}

@@ -40,6 +40,9 @@ const (
 	// with windowWork for each unit.
 	leastForWindows, firstWindow = 15_000, 400
 	windowWork                   = int64(8000)
+	// With no time limit, the first round has at most mostRoundWork, and each later one half as much.
+	// The stage that follows has mostStageWork.
+	mostRoundWork, mostStageWork = int64(4_000_000_000), 2_000_000_000
 )
 
 // These set tempering. They were chosen on the five hardest public ROADEF instances.

@@ -37,8 +37,12 @@ func (t *team) shrinkInWindows(whole *stage) {
 				return
 			}
 			st.windowWork = min(max(each/4, 1000), windowWork<<round)
-		} else if round == 3 {
+		} else if st.windowWork = min(windowWork, mostRoundWork>>round/int64(m.Units())); round == 3 {
 			return
+		}
+		if round == 0 {
+			// The windows stand in for the part of the stage's work that grows with the fleet.
+			whole.budget = min(whole.budget, mostStageWork)
 		}
 		before := t.best
 		t.run(st)

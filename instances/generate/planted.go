@@ -82,8 +82,13 @@ func (b *builder) cut(capacity []int64, count int) [][]int64 {
 func fleet(b *builder) error {
 	machine := b.fineHost()
 	b.p.VMs = make([]problem.VM, 0, b.VMs)
+	// Where the hosts asked for cannot hold VMs of the usual size, the VMs are smaller.
+	shrink := 1.0
+	if b.Hosts > 0 && b.VMs > 16*b.Hosts {
+		shrink = 14 * float64(b.Hosts) / float64(b.VMs)
+	}
 	for range b.VMs {
-		demand, scale := make([]int64, b.Resources), b.share(0.015, 0.1)
+		demand, scale := make([]int64, b.Resources), shrink*b.share(0.015, 0.1)
 		for r, whole := range machine.Capacity {
 			demand[r] = int64(float64(whole) * scale * b.share(0.4, 1.6))
 		}
