@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"runtime/debug"
 	"runtime/metrics"
-	"slices"
 	"testing"
 	"time"
 

@@ -39,7 +39,7 @@ func (f *finder) grid() []variant {
 		variants = nil
 		for _, weights := range splits(len(summed), steps) {
 			if sum, exists := f.sumOf(summed, weights); exists {
-				variants = append(variants, variant{goals: append([]problem.Goal{sum}, order...)})
+				variants = append(variants, variant{goals: append([]problem.Goal{sum}, order[len(summed):]...)})
 			}
 		}
 	}

@@ -268,7 +268,7 @@ func rehearsePlan(t *testing.T, name string, p *problem.Problem, end problem.Pla
 
 func TestTinyPlansSurviveAnyRun(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(4000) {
+	for seed := range uint64(6000) {
 		p, dice := solvertest.RandomProblem(seed), rand.New(rand.NewPCG(seed, 0))
 		rehearsePlan(t, fmt.Sprint("seed ", seed), p, stir(p, dice, 25), dice, seen)
 	}
@@ -282,7 +282,7 @@ func TestTinyPlansSurviveAnyRun(t *testing.T) {
 func TestClusterPlansSurviveAnyRun(t *testing.T) {
 	seen := map[string]int{}
 	for _, family := range []string{"running", "running-full"} {
-		for seed := range uint64(7) {
+		for seed := range uint64(15) {
 			instance, err := generate.New(family, generate.Options{Seed: seed, Hosts: 6 + int(seed%10)})
 			require.NoError(t, err)
 			p, dice := instance.Problem, rand.New(rand.NewPCG(seed, 0))

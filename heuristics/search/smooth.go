@@ -19,7 +19,11 @@ const (
 // The repair sees only overload, so it finds slowly that VMs which need much memory belong on the
 // hosts that have it. This measure also draws VMs towards room, and some sweeps sort them.
 func (w *worker) smooth() {
-	for len(w.pool) > 0 && !w.interrupted() {
+	// Units may keep forcing each other out. The repair knows when to give that up.
+	for tries := 4*len(w.pool) + 100; len(w.pool) > 0 && !w.interrupted(); tries-- {
+		if tries == 0 {
+			return
+		}
 		u := w.pool[len(w.pool)-1]
 		if w.pool = w.pool[:len(w.pool)-1]; !w.insert(u) {
 			w.pool = append(w.pool, u)
