@@ -60,6 +60,14 @@ func (q *sequencer) objection(legs []legID, target func(*leg) problem.HostID) in
 		return -1
 	}
 	deltas, touchedBy, objector := map[int]int64{}, map[[2]int]*leg{}, -1
+	if len(legs) > 1 {
+		// Legs that run side by side may end in any order, so none may rely on another.
+		q.eachTracked(legs, target, func(l *leg, index int) {
+			if q.rules[index].Delta(l.VM, l.From, target(l)) > 0 {
+				objector = index
+			}
+		})
+	}
 	q.eachTracked(legs, target, func(l *leg, index int) {
 		rule := &q.rules[index]
 		if len(legs) > 1 && rule.oneByOne() {

@@ -37,6 +37,7 @@ var onceWrong = []uint64{
 	3689,                             // VMs that start together, in a group that does not, may part.
 	solvertest.CellSeeds + 12322,     // A VM beside a pinned one may change its cells.
 	solvertest.FragmentSeeds + 26484, // In a sum, fragments weigh less once a VM is left out.
+	solvertest.TenantSeeds + 43165,   // One move of a group broke a rule until another ended.
 }
 
 // tally counts how a solver has fared.
