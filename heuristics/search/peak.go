@@ -24,6 +24,9 @@ func (w *worker) lowerPeak() {
 		}
 		w.movePrice = fullMovePrice * min(1, 3*reach+0.1) / math.Sqrt(effort)
 		overloaded := len(w.overloaded.hosts)
+		if overloaded > scanAll && !w.lacksRoom() {
+			w.smooth()
+		}
 		repaired := !w.lacksRoom() && w.repair(int64(effort*workPerUnit*10*float64(overloaded+1)))
 		switch interrupted, gained := w.interrupted(), w.conclude(repaired); {
 		case gained:

@@ -45,6 +45,9 @@ func (solver Solver) Improve(ctx context.Context, s *problem.State, prover *exac
 	if timed && t.evicts {
 		// The rehearsal needs the rest.
 		deadline = time.Now().Add(time.Until(deadline) / 2)
+	} else if timed && t.guard != nil {
+		// The last stage must still be vetted.
+		deadline = deadline.Add(-min(time.Until(deadline)/4, time.Duration(s.Units())*3*time.Microsecond))
 	}
 	for pass := 0; ctx.Err() == nil; pass++ {
 		before := t.best.score
