@@ -20,7 +20,7 @@ func (t *team) usePatterns(deadline time.Time, timed bool) {
 	}
 	patience, work := t.defaultWork(0)
 	ctx, cancel := t.ctx, func() {}
-	brief := &stage{goal: 0, bound: t.bound(0), patience: min(patience, 8_000_000), budget: 40_000_000}
+	brief := &stage{goal: 0, bound: t.bound(0), patience: min(patience, 8_000_000), budget: 40_000_000 / int64(min(len(t.workers), 2))}
 	if timed {
 		// The search of a large fleet needs most of the time, and the program no more than for a small one.
 		left := time.Until(deadline)

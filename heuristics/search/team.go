@@ -92,7 +92,9 @@ func newTeam(ctx context.Context, s *problem.State, prover *exact.Prover, o solv
 	}
 	t.best = solution{Layout: s.Layout(), score: start}
 	t.findSurplus()
-	t.workers = make([]*worker, max(1, o.Threads))
+	// Each worker has a state of its own, at some 200 bytes a unit.
+	const mostUnitsInAll = 6_000_000
+	t.workers = make([]*worker, min(max(1, o.Threads), max(2, mostUnitsInAll/max(1, s.Units()))))
 	t.workers[0] = newWorker(t, s, 0)
 	return t
 }

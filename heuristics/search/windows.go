@@ -23,16 +23,18 @@ func (t *team) shrinkInWindows(whole *stage) {
 		for h := range problem.HostID(m.Hosts()) {
 			on += rank(t.lead().s.On(h))
 		}
-		count := on / size / len(t.workers) * len(t.workers)
+		count := on / size
 		if count < 2 {
 			return
 		}
+		busy := min(count, len(t.workers))
+		count -= count % busy
 		if order == nil {
 			order = heuristics.CheapestFleet(m, whole.goal, 1, func(h problem.HostID) bool { return t.facts.anchored[h] })
 		}
 		st := &stage{goal: whole.goal, bound: whole.bound, deadline: whole.deadline, windows: t.deal(order, count), windowWork: windowWork}
 		if !whole.deadline.IsZero() {
-			each := int64(time.Until(whole.deadline)) * int64(len(t.workers)) / int64(m.Units())
+			each := int64(time.Until(whole.deadline)) * int64(busy) / int64(m.Units())
 			if each < 100 {
 				return
 			}
