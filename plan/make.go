@@ -95,7 +95,7 @@ func newTimed(ctx context.Context, m *problem.Model, to problem.Placement, recre
 		return nil, err
 	}
 	d.addPower()
-	passes := min(40, 3+200_000/(1+len(d.legs)))
+	passes := min(40, 2+110_000/(1+len(d.legs)))
 	if len(recreate) > 0 {
 		// Many choices are timed, so each gets less.
 		passes = 2

@@ -162,11 +162,12 @@ func (c *chooser) search() {
 	size := len(c.to.Host)/8 + int(problem.Moves.Value(c.model.Problem, c.to))
 	budget := max(9, 11_000/(size+20))
 	c.tries = budget * 2 / 3
-	c.recreateLate()
+	// These are quick to time, and so are the choices near them, as few VMs then wait for room.
 	if !c.spent() {
 		c.try(c.byRuleOfThumb())
 		c.try(setOf(c.vms))
 	}
+	c.recreateLate()
 	for gained := true; gained && !c.spent(); {
 		gained = c.flipCritical()
 	}

@@ -115,7 +115,10 @@ func (w *worker) tryClosing(c *closer, closings, openings []problem.HostID, choo
 // spendMoves halves the price of moves if more than a share of the open hosts is still closable, and
 // reports whether it did.
 func (w *worker) spendMoves(c *closer, share float64) bool {
-	if !w.team.movable || w.s.Problem.MaxMoves != nil || c.closable <= 1+int(share*float64(len(w.open.hosts))) {
+	// Room that could be spared means little where the bound says that it cannot be used.
+	score := float64(w.score.goal(w.stage.goal))
+	nearBound := score-float64(w.stage.bound) <= score*(share+1/float64(len(w.open.hosts)))
+	if !w.team.movable || w.s.Problem.MaxMoves != nil || nearBound || c.closable <= 1+int(share*float64(len(w.open.hosts))) {
 		return false
 	}
 	c.thrift = max(c.thrift/2, 0.01)
