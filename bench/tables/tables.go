@@ -56,7 +56,6 @@ var tables = []table{
 	{name: "vmp", bench: "VMP", seconds: 2, columns: []column{hosts, proved, unsolved, took}},
 	{name: "applications", bench: "Applications", seconds: 4, columns: []column{hosts, bound, unsolved, took}},
 	{name: "roadef", bench: "ROADEF", seconds: 220, columns: contest},
-	{name: "roadef-60s", bench: "ROADEF", limit: "60s", slow: true, seconds: 1090, columns: contest},
 	{name: "bytedance", bench: "Fragments", seconds: 15, columns: []column{
 		{"Rate before", "{before:4}"}, {"After", "{value:4}"}, {"Bound", "{bound:4}"}, moves, took,
 	}},
