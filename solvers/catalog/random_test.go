@@ -38,6 +38,7 @@ var onceWrong = []uint64{
 	solvertest.CellSeeds + 12322,     // A VM beside a pinned one may change its cells.
 	solvertest.FragmentSeeds + 26484, // In a sum, fragments weigh less once a VM is left out.
 	solvertest.TenantSeeds + 43165,   // One move of a group broke a rule until another ended.
+	10816,                            // HiGHS, given a start, proved a balance that was not the least.
 }
 
 // tally counts how a solver has fared.
