@@ -133,17 +133,6 @@ func (d *descent) improve(ctx context.Context, g int, s scope) error {
 		if err != nil {
 			return err
 		}
-		if proves && run.status == optimal && !scale.whole {
-			// With both a start and its presolve, HiGHS 1.15 has missed the optimum of such an objective.
-			// So only a run with no start counts as proof.
-			first := found
-			if run, found, err = d.run(ctx, g, a, false); err != nil {
-				return err
-			}
-			if first != nil && (found == nil || first.score(g) <= found.score(g)) {
-				found = first
-			}
-		}
 		settled := found == nil || d.consider(found)
 		if !settled && found.valid {
 			if settled, err = d.calm(ctx, g, s, found); err != nil {
