@@ -27,10 +27,6 @@ const (
 	defaultTime  = time.Minute
 )
 
-// mostWithoutPresolve is the size up to which a program does not need HiGHS's presolve, which in 1.15 now
-// and then cuts off the optimum.
-const mostWithoutPresolve = 1000
-
 // The files of one run, in a folder of its own.
 const (
 	modelFile     = "model.mps"
@@ -138,9 +134,6 @@ func (p *program) writeInputs(ctx context.Context, folder string, start []float6
 		"mip_min_logging_interval = 0.2",
 		"mip_improving_solution_save = true",
 		"mip_improving_solution_file = " + improvingFile,
-	}
-	if p.nonzeros() <= mostWithoutPresolve {
-		options = append(options, "presolve = off")
 	}
 	return arguments, os.WriteFile(filepath.Join(folder, optionsFile), []byte(strings.Join(options, "\n")+"\n"), 0o600)
 }

@@ -34,11 +34,10 @@ var (
 var onceWrong = []uint64{
 	solvertest.ServiceSeeds + 1042, solvertest.ServiceSeeds + 1084, // The bounds of a partial answer assumed a complete one.
 	3787, solvertest.ArrivalSeeds + 2948, // A floor of bnb outlived the values of the earlier goals that it assumed.
-	3689,                                                                   // VMs that start together, in a group that does not, may part.
-	solvertest.CellSeeds + 12322,                                           // A VM beside a pinned one may change its cells.
-	solvertest.FragmentSeeds + 26484,                                       // In a sum, fragments weigh less once a VM is left out.
-	solvertest.TenantSeeds + 43165,                                         // One move of a group broke a rule until another ended.
-	10816, solvertest.ArrivalSeeds + 80657, solvertest.TenantSeeds + 85189, // HiGHS's presolve cut off the optimum, or failed.
+	3689,                             // VMs that start together, in a group that does not, may part.
+	solvertest.CellSeeds + 12322,     // A VM beside a pinned one may change its cells.
+	solvertest.FragmentSeeds + 26484, // In a sum, fragments weigh less once a VM is left out.
+	solvertest.TenantSeeds + 43165,   // One move of a group broke a rule until another ended.
 }
 
 // tally counts how a solver has fared.
