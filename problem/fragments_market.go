@@ -7,6 +7,7 @@ import (
 
 	"github.com/stowage-solver/stowage/internal/intern"
 	"github.com/stowage-solver/stowage/internal/shor"
+	"github.com/stowage-solver/stowage/internal/whole"
 )
 
 // market is a Lagrangian relaxation of making room for a shape, in the leading resource alone.
@@ -103,7 +104,7 @@ func (g *gauge) tradeoff(p *Problem, total int64) Tradeoff {
 }
 
 func (m *market) sortVMs() bool {
-	m.unit = gcd(m.gauge.size, shareOf(m.gauge.size, m.cells))
+	m.unit = whole.GCD(m.gauge.size, shareOf(m.gauge.size, m.cells))
 	for i := range m.problem.VMs {
 		vm := &m.problem.VMs[i]
 		kind := vmKind{demand: vm.Demand[m.lead], cells: max(vm.Cells, 1)}
@@ -112,20 +113,13 @@ func (m *market) sortVMs() bool {
 			if at, m.kinds = len(m.kinds), append(m.kinds, kind); at == mostKinds {
 				return false
 			}
-			m.unit = gcd(m.unit, gcd(kind.demand, shareOf(kind.demand, kind.cells)))
+			m.unit = whole.GCD(m.unit, whole.GCD(kind.demand, shareOf(kind.demand, kind.cells)))
 		}
 		if m.kindOf = append(m.kindOf, int32(at)); at >= 0 && m.problem.Home(VMID(i)) == NoHost {
 			m.kinds[at].fresh++
 		}
 	}
 	return true
-}
-
-func gcd(a, b int64) int64 {
-	for b != 0 {
-		a, b = b, a%b
-	}
-	return a
 }
 
 // rooms returns what each cell of a host offers of the leading resource, and how many cells divide it.
